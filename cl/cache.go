@@ -1,0 +1,71 @@
+package cl
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// cacheFormat is the version of an entry: a SHA-256 of the driver's binary, then the binary.
+// It is part of the key, so entries of another format are never opened.
+const cacheFormat = 1
+
+// BuildCached is Build, through a folder of compiled programs. The cache only saves time: an entry
+// that is damaged or refused is built anew, and a folder that cannot be written is done without.
+func (c *Context) BuildCached(dir, source, options string) (*Program, error) {
+	d := c.device
+	key := sha256.Sum256(fmt.Appendf(nil, "%d %q", cacheFormat,
+		[]string{d.Platform, d.Name, d.Version, d.Driver, options, source}))
+	path := filepath.Join(dir, fmt.Sprintf("%x.bin", key[:16]))
+
+	if binary := readEntry(path); len(binary) > 0 {
+		if program, err := c.buildBinary(binary, options); err == nil {
+			return program, nil
+		}
+	}
+	program, err := c.Build(source, options)
+	if err != nil {
+		return nil, err
+	}
+	if binary, err := program.binary(); err == nil && len(binary) > 0 {
+		_ = writeEntry(path, binary)
+	}
+	return program, nil
+}
+
+// readEntry gives nil unless the entry is whole: drivers crash on a binary that is not.
+func readEntry(path string) []byte {
+	entry, err := os.ReadFile(path)
+	if err != nil || len(entry) < sha256.Size {
+		return nil
+	}
+	binary := entry[sha256.Size:]
+	if sum := sha256.Sum256(binary); !bytes.Equal(sum[:], entry[:sha256.Size]) {
+		return nil
+	}
+	return binary
+}
+
+// writeEntry renames a finished file into place, since identical cards write the same entry at once.
+func writeEntry(path string, binary []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), "partial-*")
+	if err != nil {
+		return err
+	}
+	sum := sha256.Sum256(binary)
+	_, err = file.Write(slices.Concat(sum[:], binary))
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	return nil
+}

@@ -1,0 +1,229 @@
+package cl
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unsafe"
+)
+
+var (
+	getPlatformIDs  = declare("clGetPlatformIDs")
+	getPlatformInfo = declare("clGetPlatformInfo")
+	getDeviceIDs    = declare("clGetDeviceIDs")
+	getDeviceInfo   = declare("clGetDeviceInfo")
+)
+
+const (
+	platformName = 0x0902
+
+	deviceTypeGPU = 1 << 2
+	deviceTypeAll = 0xffffffff
+
+	deviceType              = 0x1000
+	deviceVendorID          = 0x1001
+	deviceMaxComputeUnits   = 0x1002
+	deviceMaxWorkGroupSize  = 0x1004
+	deviceMaxMemAllocSize   = 0x1010
+	deviceGlobalMemSize     = 0x101f
+	deviceLocalMemSize      = 0x1023
+	deviceName              = 0x102b
+	deviceVendor            = 0x102c
+	driverVersion           = 0x102d
+	deviceVersion           = 0x102f
+	deviceExtensions        = 0x1030
+	deviceHostUnifiedMemory = 0x1035
+
+	deviceComputeMajorNV     = 0x4000
+	deviceComputeMinorNV     = 0x4001
+	devicePCIBusNV           = 0x4008
+	devicePCISlotNV          = 0x4009
+	deviceTopologyAMD        = 0x4037
+	deviceBoardNameAMD       = 0x4038
+	deviceWavefrontWidthAMD  = 0x4043
+	deviceSubGroupSizesIntel = 0x4108
+	devicePCIBusInfoKHR      = 0x410f
+)
+
+// A Platform is one vendor's driver.
+type Platform struct {
+	id   uintptr
+	Name string
+}
+
+// A Device is a card, or a processor, of one platform.
+type Device struct {
+	id uintptr
+	DeviceInfo
+}
+
+// DeviceInfo is what a driver says of a device: plain data, which may be stored or sent on.
+type DeviceInfo struct {
+	// Name is the driver's. AMD's is the chip, such as "gfx1030"; Board then names the card.
+	Name, Board string
+	Vendor      string
+	VendorID    uint32
+	Platform    string
+	Driver      string
+	Version     string
+	Extensions  []string
+	// PCI is the address, as in "0000:03:00.0", or empty if the driver gives none.
+	PCI string
+
+	GPU bool
+	// SharedMemory marks a device that uses the host's memory, as an integrated GPU does.
+	SharedMemory bool
+
+	ComputeUnits   int
+	MaxLocalSize   int
+	LocalBytes     uint64
+	MemoryBytes    uint64
+	MaxBufferBytes uint64
+
+	// SubGroupSizes lists the widths that Intel's drivers can be asked for, or AMD's wavefront width.
+	SubGroupSizes []int
+	// ComputeCapability is NVIDIA's, as major*10 + minor.
+	ComputeCapability int
+}
+
+// Has says whether the device lists an extension.
+func (d *DeviceInfo) Has(extension string) bool { return slices.Contains(d.Extensions, extension) }
+
+// Platforms loads OpenCL and lists its drivers. With a loader and no driver, the list is empty.
+func Platforms() ([]*Platform, error) {
+	if err := load(); err != nil {
+		return nil, err
+	}
+	ids, err := listIDs(getPlatformIDs, platformNotFound)
+	if err != nil {
+		return nil, err
+	}
+	platforms := make([]*Platform, len(ids))
+	for i, id := range ids {
+		name, err := queryText(getPlatformInfo, id, platformName)
+		if err != nil {
+			return nil, err
+		}
+		platforms[i] = &Platform{id: id, Name: name}
+	}
+	return platforms, nil
+}
+
+// Devices lists the platform's devices, which may be none.
+func (p *Platform) Devices() ([]*Device, error) {
+	ids, err := listIDs(getDeviceIDs, deviceNotFound, p.id, deviceTypeAll)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", p.Name, err)
+	}
+	devices := make([]*Device, len(ids))
+	for i, id := range ids {
+		devices[i] = &Device{id: id, DeviceInfo: DeviceInfo{Platform: p.Name}}
+		if err := devices[i].describe(); err != nil {
+			return nil, fmt.Errorf("%s: %w", p.Name, err)
+		}
+		devices[i].describeExtensions()
+	}
+	return devices, nil
+}
+
+// listIDs calls clGetPlatformIDs or clGetDeviceIDs, which report an empty list as the error `none`.
+func listIDs(f *function, none Code, keys ...uintptr) ([]uintptr, error) {
+	var count uint32
+	err := f.queryInto(keys, 0, 0, uintptr(unsafe.Pointer(&count)))
+	if errors.Is(err, none) {
+		return nil, nil
+	}
+	if err != nil || count == 0 {
+		return nil, err
+	}
+	ids := make([]uintptr, count)
+	return ids, f.queryInto(keys, uintptr(count), uintptr(unsafe.Pointer(&ids[0])), 0)
+}
+
+func queryText(f *function, keys ...uintptr) (string, error) {
+	raw, err := queryList[byte](f, keys...)
+	text, _, _ := strings.Cut(string(raw), "\x00")
+	return strings.TrimSpace(text), err
+}
+
+// describe asks what every OpenCL 1.2 device must answer.
+func (d *Device) describe() error {
+	var failure error
+	keep := func(err error) {
+		if failure == nil {
+			failure = err
+		}
+	}
+	text := func(key uintptr) string {
+		value, err := queryText(getDeviceInfo, d.id, key)
+		keep(err)
+		return value
+	}
+	word := func(key uintptr) uint32 {
+		value, err := queryValue[uint32](getDeviceInfo, d.id, key)
+		keep(err)
+		return value
+	}
+	long := func(key uintptr) uint64 {
+		value, err := queryValue[uint64](getDeviceInfo, d.id, key)
+		keep(err)
+		return value
+	}
+	d.Name, d.Vendor, d.VendorID = text(deviceName), text(deviceVendor), word(deviceVendorID)
+	d.Driver, d.Version = text(driverVersion), text(deviceVersion)
+	d.Extensions = strings.Fields(text(deviceExtensions))
+	d.GPU = long(deviceType)&deviceTypeGPU != 0
+	d.SharedMemory = word(deviceHostUnifiedMemory) != 0
+	d.ComputeUnits, d.MaxLocalSize = int(word(deviceMaxComputeUnits)), int(long(deviceMaxWorkGroupSize))
+	d.LocalBytes = long(deviceLocalMemSize)
+	d.MemoryBytes, d.MaxBufferBytes = long(deviceGlobalMemSize), long(deviceMaxMemAllocSize)
+	return failure
+}
+
+// describeExtensions asks what only some drivers answer. A query that fails leaves its field empty.
+func (d *Device) describeExtensions() {
+	word := func(key uintptr) int {
+		value, _ := queryValue[uint32](getDeviceInfo, d.id, key)
+		return int(value)
+	}
+	if d.Has("cl_intel_required_subgroup_size") {
+		sizes, _ := queryList[uint64](getDeviceInfo, d.id, deviceSubGroupSizesIntel)
+		for _, size := range sizes {
+			d.SubGroupSizes = append(d.SubGroupSizes, int(size))
+		}
+	}
+	if d.Has("cl_amd_device_attribute_query") {
+		d.Board, _ = queryText(getDeviceInfo, d.id, deviceBoardNameAMD)
+		if width := word(deviceWavefrontWidthAMD); width > 0 {
+			d.SubGroupSizes = []int{width}
+		}
+	}
+	if d.Has("cl_nv_device_attribute_query") {
+		d.ComputeCapability = 10*word(deviceComputeMajorNV) + word(deviceComputeMinorNV)
+	}
+	d.PCI = d.pciAddress()
+}
+
+func (d *Device) pciAddress() string {
+	const format = "%04x:%02x:%02x.%x"
+	if d.Has("cl_khr_pci_bus_info") {
+		if at, err := queryValue[[4]uint32](getDeviceInfo, d.id, devicePCIBusInfoKHR); err == nil {
+			return fmt.Sprintf(format, at[0], at[1], at[2], at[3])
+		}
+	}
+	if d.Has("cl_amd_device_attribute_query") {
+		// cl_device_topology_amd: a type, where 1 is PCIe, and bus, device and function in its last bytes.
+		if at, err := queryValue[[24]byte](getDeviceInfo, d.id, deviceTopologyAMD); err == nil && at[0] == 1 {
+			return fmt.Sprintf(format, 0, at[21], at[22], at[23])
+		}
+	}
+	if d.Has("cl_nv_device_attribute_query") {
+		bus, busErr := queryValue[uint32](getDeviceInfo, d.id, devicePCIBusNV)
+		slot, slotErr := queryValue[uint32](getDeviceInfo, d.id, devicePCISlotNV)
+		if busErr == nil && slotErr == nil {
+			return fmt.Sprintf(format, 0, bus, slot>>3, slot&7)
+		}
+	}
+	return ""
+}

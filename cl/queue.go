@@ -1,0 +1,105 @@
+package cl
+
+import "unsafe"
+
+var (
+	createCommandQueue   = declare("clCreateCommandQueue")
+	releaseCommandQueue  = declare("clReleaseCommandQueue")
+	enqueueNDRangeKernel = declare("clEnqueueNDRangeKernel")
+	enqueueFillBuffer    = declare("clEnqueueFillBuffer")
+	enqueueReadBuffer    = declare("clEnqueueReadBuffer")
+	enqueueWriteBuffer   = declare("clEnqueueWriteBuffer")
+	flush                = declare("clFlush")
+	finish               = declare("clFinish")
+)
+
+const (
+	queueProfilingEnable = 1 << 1
+	nonBlocking          = 0
+	blocking             = 1
+)
+
+// A CommandQueue runs commands in order. Its offsets and lengths count 32-bit words.
+type CommandQueue struct {
+	id      uintptr
+	context *Context
+}
+
+// NewCommandQueue makes a queue. Only a timed one gives its events a Duration.
+func (c *Context) NewCommandQueue(timed bool) (*CommandQueue, error) {
+	var properties uintptr
+	if timed {
+		properties = queueProfilingEnable
+	}
+	id, err := createCommandQueue.create(c.id, c.device.id, properties)
+	if err != nil {
+		return nil, err
+	}
+	return &CommandQueue{id: id, context: c}, nil
+}
+
+// Release lets go of the queue once its commands have finished.
+func (q *CommandQueue) Release() { releaseCommandQueue.release(&q.id) }
+
+// Launch queues a kernel, with the arguments that it has now, in work-groups of localSize.
+func (q *CommandQueue) Launch(k *Kernel, groups, localSize int) error {
+	return q.launch(k, groups, localSize, nil)
+}
+
+// LaunchWithEvent is Launch, and gives the launch's event.
+func (q *CommandQueue) LaunchWithEvent(k *Kernel, groups, localSize int) (*Event, error) {
+	event := new(Event)
+	if err := q.launch(k, groups, localSize, &event.id); err != nil {
+		return nil, err
+	}
+	return event, nil
+}
+
+func (q *CommandQueue) launch(k *Kernel, groups, localSize int, event *uintptr) error {
+	sizes := [2]uintptr{uintptr(groups * localSize), uintptr(localSize)}
+	return enqueueNDRangeKernel.call(q.id, k.id, 1, 0,
+		uintptr(unsafe.Pointer(&sizes[0])), uintptr(unsafe.Pointer(&sizes[1])), 0, 0, uintptr(unsafe.Pointer(event)))
+}
+
+// Zero queues the clearing of some words of a buffer.
+func (q *CommandQueue) Zero(b *Buffer, offset, words int) error {
+	var pattern uint32
+	return enqueueFillBuffer.call(q.id, b.id, uintptr(unsafe.Pointer(&pattern)), 4,
+		uintptr(4*offset), uintptr(4*words), 0, 0, 0)
+}
+
+// Write copies words to a buffer, and waits for the queue to get there.
+func (q *CommandQueue) Write(b *Buffer, offset int, words []uint32) error {
+	return q.transfer(enqueueWriteBuffer, blocking, b, offset, words, nil)
+}
+
+// Read fills words from a buffer, and waits for the queue to get there. Some drivers spin meanwhile.
+func (q *CommandQueue) Read(b *Buffer, offset int, words []uint32) error {
+	return q.transfer(enqueueReadBuffer, blocking, b, offset, words, nil)
+}
+
+// StartRead queues a copy of a buffer's first words to a host buffer, which is ready when the event is done.
+func (q *CommandQueue) StartRead(b *Buffer, to *HostBuffer, words int) (*Event, error) {
+	event := new(Event)
+	if err := q.transfer(enqueueReadBuffer, nonBlocking, b, 0, to.Words[:words], &event.id); err != nil {
+		return nil, err
+	}
+	return event, nil
+}
+
+// StartWrite queues a copy of a host buffer to the start of a buffer. The host buffer must stay as
+// it is until a later command of this queue is done.
+func (q *CommandQueue) StartWrite(b *Buffer, from *HostBuffer) error {
+	return q.transfer(enqueueWriteBuffer, nonBlocking, b, 0, from.Words, nil)
+}
+
+func (q *CommandQueue) transfer(f *function, mode uintptr, b *Buffer, offset int, words []uint32, event *uintptr) error {
+	return f.call(q.id, b.id, mode, uintptr(4*offset), uintptr(4*len(words)),
+		uintptr(unsafe.Pointer(unsafe.SliceData(words))), 0, 0, uintptr(unsafe.Pointer(event)))
+}
+
+// Flush sends the queued commands to the device. Until then an event may never be done.
+func (q *CommandQueue) Flush() error { return flush.call(q.id) }
+
+// Finish waits for every queued command. Some drivers spin meanwhile.
+func (q *CommandQueue) Finish() error { return finish.call(q.id) }
