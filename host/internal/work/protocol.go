@@ -1,0 +1,54 @@
+package work
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// A Dialect is a header layout, and the kind of Stratum that carries it.
+type Dialect int
+
+// The dialects.
+const (
+	Bitcoin Dialect = iota
+	Zcash
+)
+
+// Protocol is what a pool or node client must know of an algorithm.
+type Protocol struct {
+	// Algorithm is the algorithm's own name, such as "equihash144_5".
+	Algorithm string
+	Dialect   Dialect
+
+	// N and K are Equihash's parameters, and Personal the personalization when nobody names one.
+	N, K     int
+	Personal Personal
+
+	// Multiplier scales a pool's difficulty: see TargetFromDifficulty.
+	Multiplier float64
+	// CoinbaseHash starts the merkle root, and BranchHash takes each step towards it.
+	CoinbaseHash, BranchHash func([]byte) Hash
+	// Votes marks Heavycoin's header, which ends with a vote and a reward of two bytes each.
+	Votes bool
+}
+
+// HeaderSize is the length of a header in bytes.
+func (p *Protocol) HeaderSize() int {
+	switch {
+	case p.Dialect == Zcash:
+		return ZcashHeaderSize
+	case p.Votes:
+		return BitcoinHeaderSize + 4
+	default:
+		return BitcoinHeaderSize
+	}
+}
+
+// WithLength puts a solution behind its CompactSize length, as it stands in a block or a share.
+// No Equihash solution reaches 64 KiB.
+func WithLength(solution []byte) []byte {
+	if len(solution) < 0xfd {
+		return slices.Concat([]byte{byte(len(solution))}, solution)
+	}
+	return append(binary.LittleEndian.AppendUint16([]byte{0xfd}, uint16(len(solution))), solution...)
+}

@@ -1,0 +1,128 @@
+// Package testenv finds what tests need from the machine: public data, tools and OpenCL runtimes.
+// What is missing skips a test with a notice on a user's machine, and fails it in CI.
+// Only tests import it, and it imports only cl.
+package testenv
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"adit/cl"
+)
+
+// Missing ends a test that cannot run here.
+func Missing(t testing.TB, format string, args ...any) {
+	t.Helper()
+	what := fmt.Sprintf(format, args...)
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("CI needs %s", what)
+	}
+	t.Skipf("skipped for want of %s", what)
+}
+
+// Root is the top folder of the checkout.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Shared gives the path of public test data, which is kept outside the project: in the folder that
+// ADIT_SHARED names, or else in `shared` beside the checkout.
+func Shared(t testing.TB, name string) string {
+	t.Helper()
+	dir := os.Getenv("ADIT_SHARED")
+	if dir == "" {
+		dir = filepath.Join(Root(), "..", "shared")
+	}
+	path := filepath.Join(dir, filepath.FromSlash(name))
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, "the public data %s (set ADIT_SHARED)", name)
+	}
+	return path
+}
+
+// ReadShared decodes a JSON file of the public data.
+func ReadShared(t testing.TB, name string, into any) {
+	t.Helper()
+	data, err := os.ReadFile(Shared(t, name))
+	if err == nil {
+		err = json.Unmarshal(data, into)
+	}
+	if err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+}
+
+// Hex is bytes that JSON holds as hex.
+type Hex []byte
+
+// UnmarshalText decodes hex.
+func (h *Hex) UnmarshalText(text []byte) (err error) {
+	*h, err = hex.AppendDecode(nil, text)
+	return err
+}
+
+// Tool gives the path of a program.
+func Tool(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(t, "the program %s", name)
+	}
+	return path
+}
+
+// Extra gives the path of a heavy extra that `scripts/test` installs on request: in the folder that
+// ADIT_EXTRAS names, or else in the user's cache.
+func Extra(t testing.TB, name string) string {
+	t.Helper()
+	dir := os.Getenv("ADIT_EXTRAS")
+	if dir == "" {
+		cache, _ := os.UserCacheDir()
+		dir = filepath.Join(cache, "adit-extras")
+	}
+	path := filepath.Join(dir, filepath.FromSlash(name))
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, "%s, which `scripts/test --extras` installs", path)
+	}
+	return path
+}
+
+// Device gives the device that tests run on: the first whose platform's name holds the text of
+// ADIT_TEST_PLATFORM, or else PoCL's, or else any.
+func Device(t testing.TB) *cl.Device {
+	t.Helper()
+	wanted, chosen := os.LookupEnv("ADIT_TEST_PLATFORM")
+	platforms, err := cl.Platforms()
+	if err != nil {
+		t.Fatalf("%v; `scripts/test` installs one", err)
+	}
+	if !chosen {
+		wanted = "Portable Computing Language"
+	}
+	var other *cl.Device
+	for _, platform := range platforms {
+		devices, err := platform.Devices()
+		if err != nil || len(devices) == 0 {
+			continue
+		}
+		if strings.Contains(platform.Name, wanted) {
+			return devices[0]
+		}
+		other = devices[0]
+	}
+	if other == nil || chosen {
+		t.Fatalf("no OpenCL device of the platform %q", wanted)
+	}
+	return other
+}
+
+// CacheDir is where tests keep compiled programs from one run to the next.
+func CacheDir() string { return filepath.Join(Root(), "build", "test-cache") }
