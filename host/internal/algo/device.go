@@ -1,0 +1,90 @@
+package algo
+
+import (
+	"fmt"
+	"runtime"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"adit/cl"
+)
+
+// A Device is an open OpenCL device, on which plans become searchers.
+type Device struct {
+	// Profile makes the searchers opened from now on time each launch, which slows them a little.
+	Profile bool
+	// Built, if set, hears of each program that is ready, from any goroutine.
+	Built func(done, total int)
+
+	info     *cl.DeviceInfo
+	context  *cl.Context
+	cacheDir string
+}
+
+// OpenDevice opens a device. Compiled programs are kept in cacheDir, unless that is empty.
+func OpenDevice(device *cl.Device, cacheDir string) (*Device, error) {
+	context, err := cl.NewContext(device)
+	if err != nil {
+		return nil, err
+	}
+	return &Device{info: &device.DeviceInfo, context: context, cacheDir: cacheDir}, nil
+}
+
+// Close lets go of the device. Close its searchers first.
+func (d *Device) Close() { d.context.Release() }
+
+// Open compiles a plan's programs and takes its memory.
+func (d *Device) Open(p *Plan) (Searcher, error) {
+	s := &session{device: d, timed: d.Profile}
+	programs, err := d.build(p.Programs)
+	for _, program := range programs {
+		if program != nil {
+			s.hold(program)
+		}
+	}
+	var searcher Searcher
+	if err == nil {
+		searcher, err = p.open(s, programs)
+	}
+	if err == nil {
+		err = s.err
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return searcher, nil
+}
+
+// maxParallelBuilds bounds the host memory that compilers take on a rig with many cards.
+const maxParallelBuilds = 4
+
+// build gives the programs in order; after an error, some are nil.
+func (d *Device) build(sources []Program) ([]*cl.Program, error) {
+	programs := make([]*cl.Program, len(sources))
+	var done atomic.Int32
+	var group errgroup.Group
+	group.SetLimit(1)
+	if d.info.GPU {
+		// CPU runtimes hold one lock over their compiler, or are not safe without one.
+		group.SetLimit(min(runtime.NumCPU(), maxParallelBuilds))
+	}
+	for i, source := range sources {
+		group.Go(func() (err error) {
+			if d.cacheDir == "" {
+				programs[i], err = d.context.Build(source.Source, source.Options)
+			} else {
+				programs[i], err = d.context.BuildCached(d.cacheDir, source.Source, source.Options)
+			}
+			if err != nil {
+				return fmt.Errorf("compiling %s: %w", source.Name, err)
+			}
+			if d.Built != nil {
+				d.Built(int(done.Add(1)), len(sources))
+			}
+			return nil
+		})
+	}
+	return programs, group.Wait()
+}

@@ -1,0 +1,89 @@
+package algo
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Knob is a setting that changes an algorithm's speed or memory, never its answers.
+type Knob struct {
+	Name, Help string
+	// A knob takes one of its Choices or, if it has none, a whole number from Min to Max.
+	Choices  []string
+	Min, Max int
+	// PerKernel knobs can also be set for one kernel, as "KERNEL.NAME".
+	PerKernel bool
+}
+
+// Knobs are values by knob name, such as "local_size": "256" or "hash.local_size": "128".
+type Knobs map[string]string
+
+// With gives k overridden by a stronger layer. There a knob for all kernels also overrides what k
+// sets for single ones.
+func (k Knobs) With(stronger Knobs) Knobs {
+	merged := Knobs{}
+	for key, value := range k {
+		_, name, _ := strings.Cut(key, ".")
+		if _, overridden := stronger[name]; !overridden {
+			merged[key] = value
+		}
+	}
+	maps.Copy(merged, stronger)
+	return merged
+}
+
+// A KnobError is a setting that the algorithm or the device cannot take.
+type KnobError struct {
+	Key, Value string
+	// Problem gives the cause and the likely fix.
+	Problem string
+}
+
+func (e *KnobError) Error() string { return fmt.Sprintf("%s = %q: %s", e.Key, e.Value, e.Problem) }
+
+// AllKnobs lists the knobs that every algorithm has, and then the algorithm's own.
+func (a *Algorithm) AllKnobs() []Knob {
+	return append([]Knob{
+		{Name: "variant", Help: "which kernels run", Choices: a.Variants},
+		{Name: "lanes", Help: "how work-items exchange values", Choices: []string{lanesSubgroup, lanesAMDGCN, lanesPTX, lanesLocal}},
+		{Name: "sub_group_size", Help: "sub-group width with lanes = subgroup; 0 leaves it to the driver", Choices: []string{"0", "8", "16", "32"}},
+		{Name: "local_size", Help: "work-items in a work-group", Min: 1, Max: 1 << 16, PerKernel: true},
+		{Name: "batch_size", Help: "nonces in a batch; 0 fits it to the device's speed", Max: 1 << 32},
+	}, a.Knobs...)
+}
+
+// CheckKnob says whether the algorithm has a knob, and whether the value is in its range. The error
+// is a *KnobError. A device's limits are checked by Plan.
+func (a *Algorithm) CheckKnob(key, value string) error {
+	refuse := func(format string, args ...any) error {
+		return &KnobError{Key: key, Value: value, Problem: fmt.Sprintf(format, args...)}
+	}
+	kernel, name, forKernel := strings.Cut(key, ".")
+	if !forKernel {
+		name = key
+	}
+	knobs := a.AllKnobs()
+	at := slices.IndexFunc(knobs, func(k Knob) bool { return k.Name == name })
+	if at < 0 {
+		return refuse("%s has no such knob; `adit algos` lists them", a.Name)
+	}
+	knob := knobs[at]
+	switch {
+	case forKernel && !slices.Contains(a.Kernels, kernel):
+		return refuse("%s has no kernel %q; it has %s", a.Name, kernel, strings.Join(a.Kernels, ", "))
+	case forKernel && !knob.PerKernel:
+		return refuse("%s holds for all kernels; set it for the device", name)
+	case knob.Choices != nil:
+		if !slices.Contains(knob.Choices, value) {
+			return refuse("%s takes one of %s", a.Name, strings.Join(knob.Choices, ", "))
+		}
+	default:
+		if n, err := strconv.Atoi(value); err != nil || n < knob.Min || n > knob.Max {
+			return refuse("use a whole number from %d to %d", knob.Min, knob.Max)
+		}
+	}
+	return nil
+}

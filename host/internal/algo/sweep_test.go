@@ -1,0 +1,96 @@
+package algo
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"adit/host/internal/work"
+)
+
+// sweepSettings reads the file that ADIT_SWEEP names: "ALGORITHM KNOB=VALUE ..." on each line.
+func sweepSettings(b *testing.B) []string {
+	b.Helper()
+	text, err := os.ReadFile(os.Getenv("ADIT_SWEEP"))
+	if err != nil {
+		b.Skipf("ADIT_SWEEP names no file of settings: %v", err)
+	}
+	return slices.DeleteFunc(strings.Split(string(text), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+}
+
+// BenchmarkCompile fills the cache for a sweep. Several processes can share the work, a part each.
+func BenchmarkCompile(b *testing.B) {
+	device := openDevice(b)
+	for _, setting := range sweepSettings(b) {
+		a, knobs := parseSetting(b, setting)
+		plan, err := a.Plan(device.info, knobs, 0)
+		if err == nil {
+			_, err = device.build(plan.Programs)
+		}
+		if err != nil {
+			b.Errorf("%s: %v", setting, err)
+		}
+	}
+}
+
+// BenchmarkSweep prints the rate of each setting, and then its kernels' median times in microseconds.
+func BenchmarkSweep(b *testing.B) {
+	device := openDevice(b)
+	for i, setting := range sweepSettings(b) {
+		b.Run(fmt.Sprint(i), func(b *testing.B) {
+			a, knobs := parseSetting(b, setting)
+			device.Profile = false
+			s := openSearcher(b, device, a, knobs)
+			checkKnownAnswers(b, a, s)
+			positions, found, took := measure(b, a, s, b.Loop, nil)
+			s.Close()
+
+			device.Profile = true
+			var kernels []string
+			times := map[string][]time.Duration{}
+			batches := 0
+			measure(b, a, openSearcher(b, device, a, knobs), func() bool { batches++; return batches <= 12 }, func(l Launch) {
+				if times[l.Kernel] == nil {
+					kernels = append(kernels, l.Kernel)
+				}
+				times[l.Kernel] = append(times[l.Kernel], l.Time)
+			})
+			fmt.Printf("= %s: %.4g M/s, %.4f ms each, %d of %d won;", setting,
+				float64(positions)/took.Seconds()/1e6, took.Seconds()*1e3/float64(positions), found, positions)
+			for _, kernel := range kernels {
+				slices.Sort(times[kernel])
+				fmt.Printf(" %s %d", kernel, times[kernel][len(times[kernel])/2].Microseconds())
+			}
+			fmt.Println()
+		})
+	}
+}
+
+// measure searches a fixed job for as long as `more` says, and then has the CPU check every find.
+func measure(b *testing.B, a *Algorithm, s Searcher, more func() bool, launched func(Launch)) (positions uint64, found int, took time.Duration) {
+	b.Helper()
+	job := &work.Job{Header: make([]byte, a.Protocol.HeaderSize()), Personal: a.Protocol.Personal, FreeBytes: 8, Target: work.EasiestTarget()}
+	if a.Verify == nil {
+		job.Coinbase, job.Target = &work.Coinbase{ExtranonceSize: 4}, work.TargetFromWork(1<<24)
+	}
+	var finds []Find
+	began := time.Now()
+	pump(b, s, func() (Batch, bool) {
+		if !more() {
+			return Batch{}, false
+		}
+		batch := Batch{Job: job, First: positions, Count: s.Fit(positions)}
+		positions += batch.Count
+		return batch, true
+	}, func(result Result) {
+		finds = append(finds, result.Finds...)
+		for _, launch := range result.Launches {
+			launched(launch)
+		}
+	})
+	took = time.Since(began)
+	return positions, len(winners(b, a, Batch{Job: job}, finds)), took
+}

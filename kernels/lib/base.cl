@@ -1,0 +1,35 @@
+// What every kernel uses. The host defines, for every program:
+//
+//   ISA_PTX, ISA_AMDGCN, ISA_INTEL   1 if that vendor's GPU instructions may be used, else 0
+//   PTX_ARCH                         NVIDIA's compute capability, such as 90, or 0
+//   LANES_PTX, LANES_AMDGCN, LANES_SUBGROUP, LANES_LOCAL
+//                                    exactly one is 1: how work-items exchange values (lib/lanes.cl)
+//   LANE_WIDTH                       the width of a sub-group, or 0 if the driver chooses it
+
+// Loops over private arrays are unrolled and their functions inlined, so that every index is a
+// constant and the arrays stay in registers.
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+
+#if LANES_SUBGROUP && LANE_WIDTH
+#define SUB_GROUP_ATTRIBUTE __attribute__((intel_reqd_sub_group_size(LANE_WIDTH)))
+#else
+#define SUB_GROUP_ATTRIBUTE
+#endif
+
+// Declares a kernel that runs in work-groups of exactly `size`.
+#define KERNEL(size) kernel __attribute__((reqd_work_group_size(size, 1, 1))) SUB_GROUP_ATTRIBUTE void
+
+#define DIV_UP(x, y) (((x) + (y) - 1) / (y))
+
+INLINE uint swap_bytes(uint x)
+{
+    return as_uint(as_uchar4(x).wzyx);
+}
+
+// Waits for the work-group, and makes its writes to local memory visible to all of it.
+INLINE void sync_group(void)
+{
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
