@@ -1,0 +1,117 @@
+package rig
+
+import (
+	"time"
+
+	"adit/host/internal/work"
+)
+
+// A Snapshot is the whole rig at one moment. Nothing in it changes afterwards, and it holds no password.
+type Snapshot struct {
+	Time   time.Time
+	Uptime time.Duration
+	// Algorithm is the algorithm's own name. Unit is what every rate counts: "Sol/s" or "H/s".
+	Algorithm, Unit string
+
+	Pool work.Status
+	// JobID and Difficulty describe the job at hand. Without one they are empty and 0.
+	// Difficulty is in the pool's own measure for a hash, and in solutions a share for Equihash.
+	JobID      string
+	Difficulty float64
+	// Jobs counts the jobs so far. JobDelay is how long the last one took to reach the slowest
+	// device, and LongestJobDelay the worst of those.
+	Jobs                      uint64
+	JobDelay, LongestJobDelay time.Duration
+
+	Devices []Device
+	// Rate, AverageRate and Shares are the sums over Devices.
+	Rate, AverageRate float64
+	Shares            Shares
+	// PoolRate is the rate that the accepted shares imply, over the time spent mining.
+	PoolRate float64
+
+	// Events and History are recent ones, oldest first.
+	Events  []Event
+	History []Sample
+}
+
+// A Device is one card of a Snapshot.
+type Device struct {
+	// Index is the device's number in `adit devices`. PCI is empty if the driver gives no address.
+	Index                     int
+	Name, Vendor, PCI, Driver string
+	Variant                   string
+
+	State State
+	// Detail says more of the state: how far compiling has come, or why the device is not mining.
+	Detail string
+
+	// Rate covers the last seconds, and AverageRate all the time spent mining.
+	Rate, AverageRate float64
+	Shares            Shares
+	// Invalid counts results that failed the CPU's check. They were never sent.
+	Invalid  uint64
+	Restarts uint64
+
+	Sensors Sensors
+}
+
+// A State is what a device is doing.
+type State string
+
+// The states.
+const (
+	Starting   State = "starting"
+	Compiling  State = "compiling"
+	Testing    State = "testing"
+	Mining     State = "mining"
+	Idle       State = "idle"
+	Paused     State = "paused"
+	Restarting State = "restarting"
+	SetAside   State = "set aside"
+	Stopped    State = "stopped"
+)
+
+// Shares counts what became of shares. Each one found is in exactly one field.
+type Shares struct {
+	Accepted, Rejected, Stale, Unanswered uint64
+	// Pending ones have no verdict yet.
+	Pending uint64
+}
+
+// Sensors are a device's last readings. One that the device lacks is nil.
+type Sensors struct {
+	Celsius, Watts, FanPercent, FanRPM, CoreMHz, MemoryMHz *float64
+}
+
+// An Event is a line of the log. Its text may come from a pool.
+type Event struct {
+	Time time.Time
+	// Level is "info", "warning" or "error".
+	Level string
+	Text  string
+}
+
+// A Sample is the rate of each device at one time, in the order of Snapshot.Devices.
+type Sample struct {
+	Time  time.Time
+	Rates []float64
+}
+
+// Watts sums the devices' power. It is nil unless every device that works has a reading, since a
+// part of the sum would flatter the rate a watt.
+func (s *Snapshot) Watts() *float64 {
+	var sum float64
+	for _, d := range s.Devices {
+		switch {
+		case d.Sensors.Watts != nil:
+			sum += *d.Sensors.Watts
+		case d.State != SetAside:
+			return nil
+		}
+	}
+	if sum == 0 {
+		return nil
+	}
+	return &sum
+}
