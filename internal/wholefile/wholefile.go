@@ -1,0 +1,34 @@
+// Package wholefile writes a file whole or not at all, so that a crash, a full disk or a power cut
+// never leaves half of one. It imports nothing else of the project.
+package wholefile
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/moby/sys/atomicwriter"
+)
+
+// Write makes or replaces a file, and the folders that lead to it. The data is on the disk before
+// the name points to it. A link is followed; a pipe or a device, such as /dev/stdout, is written to.
+func Write(path string, data []byte, perm fs.FileMode) error {
+	if err := write(path, data, perm); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}
+
+func write(path string, data []byte, perm fs.FileMode) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(path, data, perm)
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return err
+	}
+	return atomicwriter.WriteFile(path, data, perm)
+}
