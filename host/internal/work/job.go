@@ -5,6 +5,7 @@ package work
 import (
 	"encoding/binary"
 	"slices"
+	"sync/atomic"
 )
 
 // The two header layouts. Both begin with version, previous block and merkle root.
@@ -50,6 +51,11 @@ type Job struct {
 	// the others count extranonces. Without a Coinbase, the root is fixed.
 	Coinbase *Coinbase
 }
+
+var lastSerial atomic.Uint64
+
+// NextSerial gives a Serial that no other job of this process has.
+func NextSerial() uint64 { return lastSerial.Add(1) }
 
 // A Coinbase is the first transaction of a block, with a gap for the miner's extranonce.
 type Coinbase struct {
