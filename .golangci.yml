@@ -1,0 +1,124 @@
+version: "2"
+
+run:
+  timeout: 15m
+  allow-parallel-runners: true
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [adit]
+
+linters:
+  default: standard # errcheck, govet, ineffassign, staticcheck, unused
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errname
+    - errorlint
+    - gocognit
+    - gocritic
+    - godox
+    - intrange
+    - misspell
+    - nilerr
+    - nolintlint
+    - predeclared
+    - revive
+    - unconvert
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+
+  settings:
+    errcheck:
+      check-type-assertions: true
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    gocognit:
+      min-complexity: 30
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    revive:
+      enable-default-rules: true
+      rules:
+        - name: file-length-limit
+          arguments: [{ max: 450 }]
+    staticcheck:
+      # Errors may begin with a name, such as OpenCL. revive holds the package comments.
+      checks: [all, -ST1000, -ST1005, -QF1001, -QF1008]
+
+    # Imports run one way: each rule lists all of the project that its packages may use.
+    # Tests may also use what they test against.
+    depguard:
+      rules:
+        command:
+          list-mode: lax
+          files: ["**/cmd/adit/*.go", "!$test"]
+          deny: [{ pkg: adit/, desc: "the command speaks to host and its config" }]
+          allow: [adit/host$, adit/host/config, adit/configs]
+        host:
+          files: ["**/host/**/*.go", "!$test"]
+          deny: [{ pkg: adit/cmd, desc: "nothing imports the command" }, { pkg: adit/internal/testenv, desc: "only for tests" }]
+        views:
+          list-mode: lax
+          files: ["**/host/internal/console/*.go", "**/host/internal/api/*.go", "!$test"]
+          deny: [{ pkg: adit/, desc: "the console and the API only read the rig's snapshot" }]
+          allow: [adit/host/internal/rig, adit/host/internal/sensor, adit/host/internal/work$]
+        rig:
+          list-mode: lax
+          files: ["**/host/internal/rig/*.go", "!$test"]
+          deny: [{ pkg: adit/, desc: "the rig reaches devices through workers, and pools through work.Source" }]
+          allow: [adit/host/internal/worker, adit/host/internal/algo, adit/host/internal/sensor, adit/host/internal/work$]
+        config-and-demopool:
+          list-mode: lax
+          files: ["**/host/config/*.go", "**/host/internal/demopool/*.go", "!$test"]
+          deny: [{ pkg: adit/, desc: "the config and the demo pool stand beside the rig, not above it" }]
+          allow:
+            - adit/host/internal/stratum
+            - adit/host/internal/solo
+            - adit/host/internal/algo
+            - adit/host/internal/work$
+            - adit/host/internal/hash/
+            - adit/configs
+        worker:
+          list-mode: lax
+          files: ["**/host/internal/worker/*.go", "!$test"]
+          deny: [{ pkg: adit/, desc: "a worker knows one device and one algorithm" }]
+          allow: [adit/host/internal/algo, adit/host/internal/work$, adit/cl, adit/kernels]
+        sources:
+          list-mode: lax
+          files: ["**/host/internal/stratum/*.go", "**/host/internal/solo/*.go", "**/host/internal/failover/*.go", "!$test"]
+          deny: [{ pkg: adit/, desc: "a source knows only work, which carries an algorithm's protocol facts" }]
+          allow: [adit/host/internal/work$]
+        algo:
+          list-mode: lax
+          files: ["**/host/internal/algo/*.go", "!$test"]
+          deny: [{ pkg: adit/, desc: "an algorithm knows its kernels, their Go twins, and work" }]
+          allow: [adit/host/internal/work$, adit/host/internal/hash/, adit/cl, adit/kernels, adit/configs]
+        doctor:
+          list-mode: lax
+          files: ["**/host/internal/doctor/*.go", "!$test"]
+          deny: [{ pkg: adit/, desc: "the doctor is told what OpenCL lists" }]
+          allow: [adit/cl]
+        hashes:
+          list-mode: lax
+          files: ["**/host/internal/hash/**/*.go", "!$test"]
+          deny: [{ pkg: adit/, desc: "a plain twin shares nothing with what it checks" }]
+          allow: [adit/host/internal/hash/]
+        leaves:
+          files: ["**/host/internal/work/*.go", "**/host/internal/sensor/*.go", "**/cl/*.go", "**/kernels/*.go", "**/configs/*.go", "!$test"]
+          deny: [{ pkg: adit/, desc: "this package imports nothing of the project" }]
+
+  exclusions:
+    generated: strict
+    rules:
+      - path: _test\.go
+        linters: [gocognit]
