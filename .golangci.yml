@@ -63,7 +63,7 @@ linters:
           list-mode: lax
           files: ["**/cmd/adit/*.go", "!$test"]
           deny: [{ pkg: adit/, desc: "the command speaks to host and its config" }]
-          allow: [adit/host$, adit/host/config, adit/configs]
+          allow: [adit/host$, adit/host/config, adit/configs, adit/internal/wholefile]
         host:
           files: ["**/host/**/*.go", "!$test"]
           deny: [{ pkg: adit/cmd, desc: "nothing imports the command" }, { pkg: adit/internal/testenv, desc: "only for tests" }]
@@ -88,6 +88,7 @@ linters:
             - adit/host/internal/work$
             - adit/host/internal/hash/
             - adit/configs
+            - adit/internal/wholefile
         worker:
           list-mode: lax
           files: ["**/host/internal/worker/*.go", "!$test"]
@@ -97,12 +98,12 @@ linters:
           list-mode: lax
           files: ["**/host/internal/stratum/*.go", "**/host/internal/solo/*.go", "**/host/internal/failover/*.go", "!$test"]
           deny: [{ pkg: adit/, desc: "a source knows only work, which carries an algorithm's protocol facts" }]
-          allow: [adit/host/internal/work$]
+          allow: [adit/host/internal/work$, adit/internal/wholefile]
         algo:
           list-mode: lax
           files: ["**/host/internal/algo/*.go", "!$test"]
           deny: [{ pkg: adit/, desc: "an algorithm knows its kernels, their Go twins, and work" }]
-          allow: [adit/host/internal/work$, adit/host/internal/hash/, adit/cl, adit/kernels, adit/configs]
+          allow: [adit/host/internal/work$, adit/host/internal/hash/, adit/cl, adit/kernels, adit/configs, adit/internal/wholefile]
         doctor:
           list-mode: lax
           files: ["**/host/internal/doctor/*.go", "!$test"]
@@ -114,8 +115,10 @@ linters:
           deny: [{ pkg: adit/, desc: "a plain twin shares nothing with what it checks" }]
           allow: [adit/host/internal/hash/]
         leaves:
+          list-mode: lax
           files: ["**/host/internal/work/*.go", "**/host/internal/sensor/*.go", "**/cl/*.go", "**/kernels/*.go", "**/configs/*.go", "!$test"]
           deny: [{ pkg: adit/, desc: "this package imports nothing of the project" }]
+          allow: [adit/internal/wholefile]
 
   exclusions:
     generated: strict
