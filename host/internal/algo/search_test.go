@@ -88,7 +88,7 @@ func search(tb testing.TB, s Searcher, ranges ...Batch) [][]Find {
 			return Batch{}, false
 		}
 		r := ranges[current]
-		batch := Batch{Job: r.Job, First: r.First + done, Count: min(s.Fit(r.First+done), r.Count-done)}
+		batch := Batch{Job: r.Job, First: r.First + done, Count: min(s.Fit(r.Job, r.First+done), r.Count-done)}
 		done += batch.Count
 		owners = append(owners, current)
 		return batch, true

@@ -12,9 +12,9 @@ import (
 type Searcher interface {
 	// Depth is the most batches that may be queued and not yet collected.
 	Depth() int
-	// Fit says how many positions a batch that starts at `first` should hold, and may hold at most.
+	// Fit says how many positions a batch of a job should hold from `first` on, and may hold at most.
 	// It is at least 1, and follows the device's speed unless the knob batch_size is set.
-	Fit(first uint64) uint64
+	Fit(job *work.Job, first uint64) uint64
 	// Queue starts a batch and does not wait for the device.
 	Queue(Batch) error
 	// Collect waits for the oldest batch, sleeping rather than spinning.

@@ -82,7 +82,7 @@ func measure(b *testing.B, a *Algorithm, s Searcher, more func() bool, launched 
 		if !more() {
 			return Batch{}, false
 		}
-		batch := Batch{Job: job, First: positions, Count: s.Fit(positions)}
+		batch := Batch{Job: job, First: positions, Count: s.Fit(job, positions)}
 		positions += batch.Count
 		return batch, true
 	}, func(result Result) {

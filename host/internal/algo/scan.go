@@ -1,0 +1,134 @@
+package algo
+
+import (
+	"encoding/binary"
+	"maps"
+
+	"adit/cl"
+	"adit/host/internal/work"
+)
+
+const (
+	// winnerSlots is the room for one batch's winners. With their count they fill 8 KiB.
+	winnerSlots = 2047
+	// mostNonces keeps the offsets in a batch from wrapping, the idle ones past its end too.
+	mostNonces = 1 << 31
+)
+
+// A scan describes the kernels of an algorithm that tries nonce after nonce. Its plan function
+// hands one to Plan.scan; kernels/lib/scan.cl is the kernels' side of the bargain.
+type scan struct {
+	// prepare gives the words that every kernel takes as its third argument: what the host can work
+	// out once for a header, whose nonce is 0. They may be 200 at most.
+	prepare func(header []byte) []uint32
+	// stages are launched in order, for each batch.
+	stages []stage
+	// capacity is the most nonces that the stages' buffers have room for; 0 if they set no limit.
+	capacity uint64
+}
+
+// A stage is one launch.
+type stage struct {
+	kernel string
+	// program is what addScanProgram returned.
+	program   int
+	localSize int
+	// noncesPerGroup says how many work-groups a batch needs.
+	noncesPerGroup int
+	// args follow the three that every kernel takes. Each is a *scanBuffer or a uint32.
+	args []any
+}
+
+// A scanBuffer is device memory that stages share. Batches run one after another, so they share it too.
+type scanBuffer struct {
+	// table makes it hold these words from the start. Otherwise it has room for `words`.
+	table []uint32
+	words int
+	// cleared makes it zero at the start of each batch.
+	cleared bool
+}
+
+func (b *scanBuffer) size() int { return max(b.words, len(b.table)) }
+
+// addScanProgram is addProgram for a file that includes lib/scan.cl. It gives the program's number.
+func (p *Plan) addScanProgram(name, file string, parameters defines, options ...string) int {
+	all := defines{"WINNER_SLOTS": winnerSlots}
+	maps.Copy(all, parameters)
+	p.addProgram(name, file, all, options...)
+	return len(p.Programs) - 1
+}
+
+// scan completes the plan of a nonce scan.
+func (p *Plan) scan(s scan) {
+	if s.capacity == 0 {
+		s.capacity = mostNonces
+	}
+	batchSize := uint64(p.number("batch_size", 0))
+	p.MemoryBytes = 4 * (1 + winnerSlots)
+	for _, buffer := range s.buffers() {
+		p.MemoryBytes += 4 * uint64(buffer.size())
+	}
+	p.open = func(session *session, programs []*cl.Program) (Searcher, error) {
+		return openScanner(session, programs, s, &p.algorithm.Protocol, batchSize), nil
+	}
+}
+
+// buffers lists the stages' buffers, each once.
+func (s *scan) buffers() []*scanBuffer {
+	var buffers []*scanBuffer
+	seen := map[*scanBuffer]bool{}
+	for _, stage := range s.stages {
+		for _, arg := range stage.args {
+			if buffer, ok := arg.(*scanBuffer); ok && !seen[buffer] {
+				buffers, seen[buffer] = append(buffers, buffer), true
+			}
+		}
+	}
+	return buffers
+}
+
+// noncesPerItem is the knob of kernels in which each work-item tries several nonces.
+var noncesPerItem = Knob{Name: "nonces_per_item", Help: "nonces that a work-item tries in one launch", Min: 1, Max: 1024}
+
+// searchStage plans the usual kernel: `search` in a file of its own, with LOCAL_SIZE work-items that
+// each try NONCES_PER_ITEM nonces. The two numbers are the defaults of the knobs.
+func (p *Plan) searchStage(file string, localSize, nonces int, parameters defines) stage {
+	localSize, nonces = p.localSize("search", localSize, 1), p.number(noncesPerItem.Name, nonces)
+	try(p, "local_size", 64, 128, 256, 512, 1024)
+	try(p, noncesPerItem.Name, 1, 4, 16, 64)
+	all := defines{"LOCAL_SIZE": localSize, "NONCES_PER_ITEM": nonces}
+	maps.Copy(all, parameters)
+	return stage{kernel: "search", program: p.addScanProgram("search", file, all), localSize: localSize, noncesPerGroup: localSize * nonces}
+}
+
+// wordsOf reads bytes as 32-bit words.
+func wordsOf(order binary.ByteOrder, data []byte) []uint32 {
+	words := make([]uint32, len(data)/4)
+	for i := range words {
+		words[i] = order.Uint32(data[4*i:])
+	}
+	return words
+}
+
+// The known answer of every scan searches the last nonces of one made-up header, for a target that
+// one hash in 512 meets. The count fills no whole number of work-groups.
+const (
+	knownScanHeader = "Adit tries this header before it mines, and again while it does, on a card: ????vote"
+	knownScanCount = 4099
+	knownScanWork  = 512
+)
+
+// knownScan gives an algorithm's known answer: the nonces that win on its header of that size.
+func knownScan(headerSize int, nonces ...uint32) []KnownAnswer {
+	job := &work.Job{Header: []byte(knownScanHeader[:headerSize]), Target: work.TargetFromWork(knownScanWork)}
+	known := KnownAnswer{Batch: Batch{Job: job, First: 1<<32 - knownScanCount, Count: knownScanCount}}
+	for _, nonce := range nonces {
+		known.Want = append(known.Want, Find{Position: uint64(nonce)})
+	}
+	return []KnownAnswer{known}
+}
+
+// headerHash fits a plain hash function to Algorithm.Hash.
+func headerHash(hash func([]byte) work.Hash) func(header, solution []byte) work.Hash {
+	return func(header, _ []byte) work.Hash { return hash(header) }
+}

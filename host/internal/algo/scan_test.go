@@ -1,0 +1,168 @@
+package algo
+
+import (
+	"fmt"
+	"math/big"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"adit/host/internal/work"
+	"adit/internal/testenv"
+)
+
+// hashVectors are the public answers of one algorithm.
+type hashVectors struct {
+	Cases []struct {
+		Name         string
+		Header, Hash testenv.Hex
+	}
+	Scans []struct {
+		Name           string
+		Header, Target testenv.Hex
+		First          uint64 `json:"first_nonce"`
+		Count          uint64
+		Nonces         []uint64
+	}
+}
+
+func readHashVectors(t *testing.T, folder string, a *Algorithm) (vectors hashVectors) {
+	t.Helper()
+	testenv.ReadShared(t, folder+strings.Replace(a.Name, "keccakc", "keccak", 1)+".json", &vectors)
+	if len(vectors.Cases) == 0 {
+		t.Fatalf("%s has no vectors in %s", a.Name, folder)
+	}
+	return vectors
+}
+
+// forEachHash runs a subtest for each algorithm that scans nonces.
+func forEachHash(t *testing.T, test func(*testing.T, *Algorithm)) {
+	for _, a := range All() {
+		if a.Verify == nil {
+			t.Run(a.Name, func(t *testing.T) { test(t, a) })
+		}
+	}
+}
+
+func positions(finds []Find) []uint64 {
+	var list []uint64
+	for _, find := range finds {
+		list = append(list, find.Position)
+	}
+	return list
+}
+
+// scanInGo gives the positions that a device must report, near misses too.
+func scanInGo(a *Algorithm, batch Batch) (reported []uint64) {
+	for position := batch.First; position < batch.First+batch.Count; position++ {
+		if batch.Job.Target.NearlyMetBy(a.Hash(batch.Job.HeaderAt(&a.Protocol, position), nil)) {
+			reported = append(reported, position)
+		}
+	}
+	return reported
+}
+
+// checkAgainstGo searches the ranges back to back, and holds each to the plain Go hash.
+func checkAgainstGo(t *testing.T, a *Algorithm, s Searcher, ranges ...Batch) {
+	t.Helper()
+	for i, finds := range search(t, s, ranges...) {
+		if got, want := positions(finds), scanInGo(a, ranges[i]); !slices.Equal(got, want) {
+			t.Errorf("%d positions from %#x: the device reports %d, beginning %x; Go finds %d, beginning %x",
+				ranges[i].Count, ranges[i].First, len(got), got[:min(len(got), 4)], len(want), want[:min(len(want), 4)])
+		}
+	}
+}
+
+func randomJob(random *rand.Rand, a *Algorithm, tries float64) *work.Job {
+	job := &work.Job{Header: make([]byte, a.Protocol.HeaderSize()), Target: work.TargetFromWork(tries)}
+	for i := range job.Header {
+		job.Header[i] = byte(random.Uint32())
+	}
+	return job
+}
+
+func TestHashesMatchTheVectors(t *testing.T) {
+	forEachHash(t, func(t *testing.T, a *Algorithm) {
+		cases := readHashVectors(t, "vectors/", a).Cases
+		if slices.Contains([]string{"sha256d", "myr-gr", "groestl"}, a.Name) {
+			cases = append(cases, readHashVectors(t, "vectors/all-real/", a).Cases...)
+		}
+		for _, c := range cases {
+			if got := a.Hash(c.Header, nil); got != work.Hash(c.Hash) {
+				t.Errorf("%s: got %x, want %x", c.Name, got, c.Hash)
+			}
+		}
+	})
+}
+
+func TestKnownScansAreRight(t *testing.T) {
+	forEachHash(t, func(t *testing.T, a *Algorithm) {
+		if len(a.KnownAnswers) == 0 {
+			t.Fatal("the algorithm has no known answer")
+		}
+		for _, known := range a.KnownAnswers {
+			want := scanInGo(a, known.Batch)
+			if len(want) == 0 || !slices.Equal(positions(known.Want), want) {
+				t.Errorf("the known nonces should be %s", strings.ReplaceAll(fmt.Sprintf("%#x", want), " ", ", "))
+			}
+		}
+	})
+}
+
+// TestScanKernels holds every variant that suits the device to the vectors and to its Go twin.
+func TestScanKernels(t *testing.T) {
+	device := openDevice(t)
+	forEachHash(t, func(t *testing.T, a *Algorithm) {
+		for _, variant := range a.Variants {
+			t.Run(variant, func(t *testing.T) {
+				knobs := Knobs{"variant": variant}
+				if _, err := a.Plan(device.info, knobs, 0); err != nil && !slices.Contains(a.PreferredVariants(device.info), variant) {
+					t.Skipf("not for this device: %v", err)
+				}
+				s := openSearcher(t, device, a, knobs)
+				t.Run("known", func(t *testing.T) { checkKnownAnswers(t, a, s) })
+				t.Run("scans", func(t *testing.T) { checkScans(t, a, s) })
+				t.Run("cases", func(t *testing.T) { checkCases(t, a, s) })
+				t.Run("random", func(t *testing.T) { checkRandomRanges(t, a, s) })
+			})
+		}
+	})
+}
+
+// checkScans wants exactly the vectors' nonces. Among them are a hash equal to the target, and nonce 0xffffffff.
+func checkScans(t *testing.T, a *Algorithm, s Searcher) {
+	for _, scan := range readHashVectors(t, "vectors/", a).Scans {
+		batch := Batch{Job: &work.Job{Header: scan.Header, Target: work.Target(scan.Target)}, First: scan.First, Count: scan.Count}
+		if got := positions(winners(t, a, batch, search(t, s, batch)[0])); !slices.Equal(got, scan.Nonces) {
+			t.Errorf("%s: got %d, want %d", scan.Name, got, scan.Nonces)
+		}
+	}
+}
+
+// checkCases pins the device's top 32 bits of some hashes: each passes a target equal to it, and
+// fails the next lower one that a kernel can tell apart.
+func checkCases(t *testing.T, a *Algorithm, s Searcher) {
+	cases := readHashVectors(t, "vectors/", a).Cases
+	for i := 0; i < len(cases); i += len(cases)/8 + 1 {
+		header, target := cases[i].Header, work.Target(cases[i].Hash)
+		nonce := new(big.Int).SetBytes([]byte{header[79], header[78], header[77], header[76]}).Uint64()
+		checkAgainstGo(t, a, s, Batch{Job: &work.Job{Header: header, Target: target}, First: nonce, Count: 1})
+		if target.Top() > 0 {
+			lower := work.TargetFromInt(new(big.Int).Sub(target.Int(), new(big.Int).Lsh(big.NewInt(1), 224)))
+			checkAgainstGo(t, a, s, Batch{Job: &work.Job{Header: header, Target: lower}, First: nonce, Count: 1})
+		}
+	}
+}
+
+// checkRandomRanges tries seeded headers, ranges and targets, and the roll to the next extranonce.
+func checkRandomRanges(t *testing.T, a *Algorithm, s Searcher) {
+	random := rand.New(rand.NewPCG(3, 5))
+	var ranges []Batch
+	for _, tries := range []float64{1, 1.5, 2, 3, 7, 16, 33, 100} {
+		ranges = append(ranges, Batch{Job: randomJob(random, a, tries), First: random.Uint64N(1<<32 - 1000), Count: 1 + random.Uint64N(700)})
+	}
+	rolling := randomJob(random, a, 2)
+	rolling.Coinbase = &work.Coinbase{Before: []byte("before"), ExtranonceSize: 4, After: []byte("after"), Branch: []work.Hash{{1}}}
+	checkAgainstGo(t, a, s, append(ranges, Batch{Job: rolling, First: 7<<32 - 101, Count: 203})...)
+}
