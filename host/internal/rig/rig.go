@@ -1,3 +1,243 @@
 // Package rig runs the devices of one machine on one Source: it hands out jobs, checks shares on the
 // CPU, watches the workers and counts. It may import worker, algo and work, and never calls OpenCL.
+//
+// A job and a share take these steps:
+//
+//  1. The Source calls SetJob, which wakes every device (rig.go).
+//  2. Each device leases positions from the job's space (space.go) and sends them to its worker (shift.go).
+//  3. The worker's finds are checked on the CPU, and the shares go to the Source (share.go).
+//  4. The Source's verdict is counted, once (share.go).
+//
+// Around step 2, a worker that fails is replaced, or its device set aside (device.go).
 package rig
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/errgroup"
+
+	"adit/host/internal/algo"
+	"adit/host/internal/work"
+	"adit/host/internal/worker"
+)
+
+// A Worker is a device that has passed its self-test: a *worker.Process, or a test's fake.
+type Worker interface {
+	Ready() worker.Ready
+	Send(worker.Order)
+	Reports() <-chan worker.Report
+	Done() <-chan struct{}
+	Err() error
+	Close()
+}
+
+// A Card is a device as the rig is given it.
+type Card struct {
+	Index                     int
+	Name, Vendor, PCI, Driver string
+	// Open starts a worker. If the first call fails, the card is set aside at once.
+	Open func(ctx context.Context, progress func(worker.Progress)) (Worker, error)
+}
+
+// Config describes a rig.
+type Config struct {
+	Algorithm *algo.Algorithm
+	Cards     []Card
+	// SharesLimit, unless it is 0, ends Run after that many accepted shares.
+	SharesLimit uint64
+	// SelfTestEvery is how often a device that mines repeats its self-test; 0 is ten minutes.
+	SelfTestEvery time.Duration
+	// Quiet leaves jobs, accepted shares and a device's end out of the log.
+	Quiet bool
+	// Checked, if set, hears of every batch once the CPU has checked it: from any goroutine, in any order.
+	Checked func(Batch)
+}
+
+// A Batch is a finished batch, and what the CPU made of it.
+type Batch struct {
+	// Serial numbers a device's batches from 0, in the order in which they finished.
+	Serial uint64
+	Job    *work.Job
+	*worker.Result
+	worker.Findings
+}
+
+// A Rig is made by New and run once. Its other methods may be called from any goroutine.
+type Rig struct {
+	config  Config
+	source  work.Source
+	devices []*device
+	began   time.Time
+	// checks spreads the CPU's work over its cores. When they are all busy, the devices wait.
+	checks errgroup.Group
+	stop   context.CancelFunc
+
+	// mutex guards all below, and each device's tally. Nothing logs or calls out while holding it.
+	mutex    sync.Mutex
+	ledger   ledger
+	offer    *offer
+	status   work.Status
+	jobs     uint64
+	delays   struct{ last, longest time.Duration }
+	credited float64
+	accepted uint64
+	rejects  rejects
+	shareLog [work.Unanswered + 1]throttle
+	jobLog   throttle
+	events   []Event
+	history  []Sample
+}
+
+// An offer is a job as the devices see it.
+type offer struct {
+	job   *work.Job
+	space *space
+	since time.Time
+}
+
+// New makes a rig that will mine for a source.
+func New(config Config, source work.Source) *Rig {
+	r := &Rig{config: config, source: source, began: time.Now()}
+	r.checks.SetLimit(runtime.GOMAXPROCS(0))
+	for _, card := range config.Cards {
+		r.devices = append(r.devices, newDevice(r, card))
+	}
+	return r
+}
+
+// Run mines until ctx ends or the limit of shares is reached. It fails if the source does, or when
+// every device has been set aside. By the time it returns, every worker is closed and every share
+// has its verdict.
+func (r *Rig) Run(ctx context.Context) error {
+	mining, stop := context.WithCancel(ctx)
+	defer stop()
+	r.stop = stop
+
+	// The source outlives the devices, so that the last shares are still sent.
+	feeding, stopFeeding := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopFeeding()
+	var others errgroup.Group
+	others.Go(func() error {
+		defer stop()
+		return r.source.Run(feeding, r)
+	})
+	others.Go(func() error {
+		r.keepHistory(feeding)
+		return nil
+	})
+
+	failures := make([]error, len(r.devices))
+	var devices sync.WaitGroup
+	for i, d := range r.devices {
+		devices.Go(func() { failures[i] = d.run(mining) })
+	}
+	devices.Wait()
+	noneLeft := mining.Err() == nil
+	err := r.checks.Wait()
+	stopFeeding()
+	if err = errors.Join(err, others.Wait()); err == nil && noneLeft {
+		err = &NoDeviceError{Causes: failures}
+	}
+	return err
+}
+
+// A NoDeviceError says that every device has been set aside, and why each was.
+type NoDeviceError struct{ Causes []error }
+
+func (e *NoDeviceError) Error() string {
+	if len(e.Causes) == 1 {
+		return e.Causes[0].Error()
+	}
+	return "no device is left to mine with; `adit selftest` and `adit doctor` may say more"
+}
+
+// Unwrap gives the causes.
+func (e *NoDeviceError) Unwrap() []error { return e.Causes }
+
+// SetJob is for the Source to call.
+func (r *Rig) SetJob(job *work.Job) {
+	r.mutex.Lock()
+	r.offer = nil
+	if job != nil {
+		r.offer = &offer{job: job, space: r.ledger.spaceOf(job), since: time.Now()}
+		r.jobs++
+	}
+	level := r.jobLog.level(!r.config.Quiet && job != nil)
+	r.mutex.Unlock()
+	r.wakeAll()
+	if job != nil {
+		routine().Logf(level, "new job %.24s, difficulty %.4g", work.Printable(job.ID), r.difficulty(job))
+	}
+}
+
+// SetStatus is for the Source to call.
+func (r *Rig) SetStatus(status work.Status) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.status = status
+}
+
+// Pause takes a device's work away until Resume. It keeps its worker and its memory.
+func (r *Rig) Pause(index int, reason string) {
+	r.update(index, func(d *device) { d.paused, d.pauseReason = true, reason })
+	r.wakeAll()
+}
+
+// Resume undoes Pause.
+func (r *Rig) Resume(index int) {
+	r.update(index, func(d *device) { d.paused = false })
+	r.wakeAll()
+}
+
+// SetSensors gives a device's latest readings. The values that they point to must not change.
+func (r *Rig) SetSensors(index int, sensors Sensors) {
+	r.update(index, func(d *device) { d.tally.Sensors = sensors })
+}
+
+func (r *Rig) update(index int, change func(*device)) {
+	for _, d := range r.devices {
+		if d.card.Index == index {
+			r.locked(func() { change(d) })
+		}
+	}
+}
+
+func (r *Rig) locked(do func()) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	do()
+}
+
+func (r *Rig) wakeAll() {
+	for _, d := range r.devices {
+		select {
+		case d.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// difficulty is in a pool's own measure for a hash, and in solutions a share for Equihash.
+func (r *Rig) difficulty(job *work.Job) float64 {
+	p := &r.config.Algorithm.Protocol
+	if p.Dialect == work.Zcash {
+		return job.Target.Work()
+	}
+	return job.Target.Work() / work.TargetFromDifficulty(1, p.Multiplier).Work()
+}
+
+// A throttle keeps a kind of line that can come by the thousand to one a second. The rest are debug lines.
+type throttle struct{ last time.Time }
+
+func (t *throttle) level(wanted bool) logrus.Level {
+	if !wanted || time.Since(t.last) < time.Second {
+		return logrus.DebugLevel
+	}
+	t.last = time.Now()
+	return logrus.InfoLevel
+}

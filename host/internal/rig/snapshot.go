@@ -18,8 +18,8 @@ type Snapshot struct {
 	// Difficulty is in the pool's own measure for a hash, and in solutions a share for Equihash.
 	JobID      string
 	Difficulty float64
-	// Jobs counts the jobs so far. JobDelay is how long the last one took to reach the slowest
-	// device, and LongestJobDelay the worst of those.
+	// Jobs counts the jobs so far. JobDelay is how long after a job's arrival a device last began
+	// on one, and LongestJobDelay the worst of those.
 	Jobs                      uint64
 	JobDelay, LongestJobDelay time.Duration
 

@@ -1,0 +1,105 @@
+package rig
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"adit/host/internal/work"
+)
+
+const (
+	maxEvents = 100
+	// The history is an hour long.
+	historyEvery = 5 * time.Second
+	maxHistory   = 720
+)
+
+// Snapshot gives the rig as it is now.
+func (r *Rig) Snapshot() *Snapshot {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	a := r.config.Algorithm
+	s := &Snapshot{
+		Time: time.Now(), Uptime: time.Since(r.began), Algorithm: a.Name, Unit: a.Unit(),
+		Pool: r.status, Jobs: r.jobs, JobDelay: r.delays.last, LongestJobDelay: r.delays.longest,
+		Shares: r.totalShares(), Events: slices.Clone(r.events), History: slices.Clone(r.history),
+	}
+	if r.offer != nil {
+		s.JobID, s.Difficulty = work.Printable(r.offer.job.ID), r.difficulty(r.offer.job)
+	}
+	var mined time.Duration
+	for _, d := range r.devices {
+		tally := d.tally
+		tally.Rate, tally.AverageRate = d.rate(), d.meter.average()
+		s.Devices = append(s.Devices, tally)
+		s.Rate, s.AverageRate = s.Rate+tally.Rate, s.AverageRate+tally.AverageRate
+		mined = max(mined, d.meter.total.busy)
+	}
+	if mined > 0 {
+		s.PoolRate = r.credited / mined.Seconds()
+	}
+	return s
+}
+
+func (d *device) rate() float64 {
+	if d.tally.State != Mining {
+		return 0
+	}
+	return d.meter.recent()
+}
+
+func (r *Rig) keepHistory(ctx context.Context) {
+	ticker := time.NewTicker(historyEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case now := <-ticker.C:
+			r.locked(func() {
+				sample := Sample{Time: now}
+				for _, d := range r.devices {
+					sample.Rates = append(sample.Rates, d.rate())
+				}
+				r.history = appendRecent(r.history, sample, maxHistory)
+			})
+		}
+	}
+}
+
+// noteDelay records how long after a job's arrival a device began on it.
+func (r *Rig) noteDelay(d *device, delay time.Duration) {
+	r.locked(func() { r.delays.last, r.delays.longest = delay, max(r.delays.longest, delay) })
+	logrus.Debugf("%v began the new job after %v", d, delay.Round(10*time.Microsecond))
+}
+
+func appendRecent[T any](list []T, item T, most int) []T {
+	return append(list[max(len(list)+1-most, 0):], item)
+}
+
+type routineKey struct{}
+
+// routine marks a line of the log that is no event: jobs and accepted shares would crowd out all others.
+func routine() *logrus.Entry {
+	return logrus.WithContext(context.WithValue(context.Background(), routineKey{}, true))
+}
+
+// Events gives a hook that turns the lines of a log into the Events of the rig's snapshots.
+func (r *Rig) Events() logrus.Hook { return eventHook{r} }
+
+type eventHook struct{ rig *Rig }
+
+func (eventHook) Levels() []logrus.Level {
+	return []logrus.Level{logrus.ErrorLevel, logrus.WarnLevel, logrus.InfoLevel}
+}
+
+func (h eventHook) Fire(entry *logrus.Entry) error {
+	if entry.Context == nil || entry.Context.Value(routineKey{}) == nil {
+		event := Event{Time: entry.Time, Level: entry.Level.String(), Text: entry.Message}
+		h.rig.locked(func() { h.rig.events = appendRecent(h.rig.events, event, maxEvents) })
+	}
+	return nil
+}

@@ -1,0 +1,97 @@
+package worker
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"time"
+
+	"adit/host/internal/algo"
+	"adit/host/internal/work"
+)
+
+// Findings are a result's finds, sorted out by the CPU.
+type Findings struct {
+	// Shares meet the job's target, and are verified.
+	Shares []work.Share
+	// Sound counts the finds that showed no fault, shares among them.
+	Sound int
+	// Faults says what is wrong with each of the others.
+	Faults []error
+}
+
+// Check hashes every find of a result, and verifies those that meet the job's target. Of the other
+// solutions it verifies those at every sampleEvery'th position.
+func Check(a *algo.Algorithm, job *work.Job, result *Result, sampleEvery uint64) Findings {
+	var findings Findings
+	type identity struct {
+		position uint64
+		solution string
+	}
+	seen := map[identity]bool{}
+	for _, find := range result.Finds {
+		// A find given twice is sound, but a pool would call it a duplicate, and a rate must not count it.
+		id := identity{find.Position, string(find.Solution)}
+		if seen[id] {
+			continue
+		}
+		seen[id] = true
+
+		header := job.HeaderAt(&a.Protocol, find.Position)
+		hash := a.Hash(header, find.Solution)
+		wins := job.Target.MetBy(hash)
+		var err error
+		switch {
+		case find.Position-result.First >= result.Count:
+			err = fmt.Errorf("it is outside the batch of %d from %d", result.Count, result.First)
+		case a.Verify == nil && !job.Target.NearlyMetBy(hash):
+			err = fmt.Errorf("its hash %x is far from the target", hash)
+		case a.Verify != nil && (wins || find.Position%sampleEvery == 0):
+			err = a.Verify(header, job.Personal, find.Solution)
+		}
+		if err != nil {
+			findings.Faults = append(findings.Faults, fmt.Errorf("position %d: %w", find.Position, err))
+			continue
+		}
+		findings.Sound++
+		if wins {
+			findings.Shares = append(findings.Shares, work.Share{Job: job, Position: find.Position, Header: header, Solution: find.Solution, Hash: hash})
+		}
+	}
+	return findings
+}
+
+// selfTest searches the known answers. The searcher must have nothing in flight.
+func selfTest(a *algo.Algorithm, searcher algo.Searcher, heartbeat func(took time.Duration)) error {
+	if len(a.KnownAnswers) == 0 {
+		return fmt.Errorf("%s has no known answers to test a device with", a.Name)
+	}
+	var tasks inbox
+	for i, known := range a.KnownAnswers {
+		tasks.put(Order{Tasks: []Task{{ID: uint64(i), Job: known.Batch.Job, First: known.Batch.First, Count: known.Batch.Count}}})
+	}
+	found := make([][]work.Share, len(a.KnownAnswers))
+	var faults []error
+	err := drain(&tasks, searcher, func(r *Result) {
+		heartbeat(r.Took)
+		findings := Check(a, a.KnownAnswers[r.Task].Batch.Job, r, 1)
+		found[r.Task], faults = append(found[r.Task], findings.Shares...), append(faults, findings.Faults...)
+	})
+	if err != nil {
+		return err
+	}
+	if len(faults) > 0 {
+		return &Failure{Wrong: true, Text: fmt.Sprintf("the self-test failed: a wrong result at %v", faults[0])}
+	}
+	for i, known := range a.KnownAnswers {
+		missing := slices.DeleteFunc(slices.Clone(known.Want), func(want algo.Find) bool {
+			return slices.ContainsFunc(found[i], func(s work.Share) bool {
+				return s.Position == want.Position && bytes.Equal(s.Solution, want.Solution)
+			})
+		})
+		if len(missing) > known.MayMiss {
+			return &Failure{Wrong: true, Text: fmt.Sprintf("the self-test failed: %d of %d known answers were not found", len(missing), len(known.Want))}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,144 @@
+package worker
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"sync"
+
+	"adit/cl"
+	"adit/host/internal/algo"
+)
+
+// childArgument starts the program as a worker. The number of the pipe for its messages follows:
+// drivers print to standard output, so that cannot carry them.
+const childArgument = "worker-process"
+
+// ServeIfChild returns at once, unless this process was started as a worker. Then it serves its
+// parent and exits. Every program that starts workers calls it first, test binaries too.
+func ServeIfChild() {
+	if len(os.Args) != 3 || os.Args[1] != childArgument {
+		return
+	}
+	handle, err := strconv.ParseUint(os.Args[2], 10, 64)
+	if err != nil {
+		return
+	}
+	c := newChild(inheritPipe(uintptr(handle)))
+	go func() {
+		// The device's goroutine may hang in a driver; the end of the input must end the process anyway.
+		c.listen(os.Stdin)
+		os.Exit(0)
+	}()
+	err = c.serve()
+	failure := &Failure{Text: err.Error()}
+	errors.As(err, &failure)
+	c.send(message{Failure: failure})
+	os.Exit(1)
+}
+
+// A child is the worker's side of the pipes.
+type child struct {
+	setup chan Setup
+	inbox inbox
+
+	sending sync.Mutex
+	encoder *gob.Encoder
+}
+
+func newChild(out io.Writer) *child {
+	return &child{setup: make(chan Setup, 1), inbox: inbox{changed: make(chan struct{}, 1)}, encoder: gob.NewEncoder(out)}
+}
+
+func (c *child) send(m message) {
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	// If the parent is gone, listen is about to find out.
+	_ = c.encoder.Encode(m)
+}
+
+// listen takes in the parent's messages until there are no more. It answers a drop itself, so that
+// however long a batch lasts, the next one is of the newest job.
+func (c *child) listen(in io.Reader) {
+	decoder := gob.NewDecoder(in)
+	for {
+		var order Order
+		if decoder.Decode(&order) != nil {
+			return
+		}
+		if order.Setup != nil {
+			c.setup <- *order.Setup
+		}
+		if dropped := c.inbox.put(order); dropped != nil {
+			c.send(message{Report: Report{Dropped: dropped}})
+		}
+	}
+}
+
+// serve returns only with an error. Then it releases nothing: the process ends, and a driver that
+// has failed may well hang in a release.
+func (c *child) serve() error {
+	listing, cards := list()
+	c.send(message{Format: wireFormat, Listing: &listing})
+	setup := <-c.setup
+	at := listing.find(setup.Device)
+	if at < 0 {
+		return fmt.Errorf("the driver no longer lists %s; `adit doctor` may say why", setup.Device.Name)
+	}
+	device, err := algo.OpenDevice(cards[at], setup.CacheDir)
+	if err != nil {
+		return err
+	}
+	device.Built = func(done, total int) { c.send(message{Progress: &Progress{Built: done, Programs: total}}) }
+	for ; ; setup = <-c.setup {
+		if err := c.run(device, &listing.Devices[at], setup); err != nil {
+			return err
+		}
+	}
+}
+
+// run works with one Setup until the next comes.
+func (c *child) run(device *algo.Device, info *cl.DeviceInfo, setup Setup) error {
+	a, err := algo.Lookup(setup.Algorithm)
+	if err != nil {
+		return err
+	}
+	plan, err := a.Plan(info, setup.Knobs, setup.MaxMemory)
+	if err != nil {
+		return err
+	}
+	ready := Ready{Knobs: plan.Knobs, MemoryBytes: plan.MemoryBytes}
+	device.Profile = setup.Profile
+	device.Built(0, len(plan.Programs))
+	searcher, err := device.Open(plan)
+	if err != nil {
+		return err
+	}
+	if err := c.search(a, searcher, ready); err != nil {
+		return err
+	}
+	searcher.Close()
+	return nil
+}
+
+func list() (Listing, []*cl.Device) {
+	var listing Listing
+	platforms, err := cl.Platforms()
+	if err != nil {
+		listing.NoLoader, listing.Problems = errors.Is(err, cl.ErrNoLoader), []string{err.Error()}
+	}
+	var all []*cl.Device
+	for _, platform := range platforms {
+		devices, err := platform.Devices()
+		if err != nil {
+			listing.Problems = append(listing.Problems, err.Error())
+		}
+		for _, device := range devices {
+			all, listing.Devices = append(all, device), append(listing.Devices, device.DeviceInfo)
+		}
+	}
+	return listing, all
+}

@@ -1,0 +1,155 @@
+// Package worker runs one device in a child process, since a driver call that hangs or crashes
+// cannot be cancelled inside a process. The parent holds a Process, sends it Orders and reads its
+// Reports; the child compiles, tests itself and searches. It may import algo, work and cl.
+//
+// A conversation runs:
+//
+//	child:  Listing
+//	parent: Setup
+//	child:  Progress ... Ready, or a Failure
+//	parent: Tasks, drops and self-tests; the child answers each, until its input closes
+package worker
+
+import (
+	"time"
+
+	"adit/cl"
+	"adit/host/internal/algo"
+	"adit/host/internal/work"
+)
+
+// wireFormat is the version of these messages. Parent and child differ only if the program's file
+// was replaced while it ran.
+const wireFormat = 1
+
+// A Listing is what the system's OpenCL drivers offer, in their own order.
+type Listing struct {
+	Devices []cl.DeviceInfo
+	// NoLoader says that the system has no OpenCL library.
+	NoLoader bool
+	// Problems are the errors met on the way. The devices of other drivers are listed all the same.
+	Problems []string
+}
+
+// A Ref finds a device again in another process, even if a card has left the list meanwhile.
+type Ref struct {
+	Platform, Name, PCI string
+	// Twin counts the earlier devices that the other fields fit as well.
+	Twin int
+}
+
+// Ref names one of the listing's devices.
+func (l *Listing) Ref(at int) Ref {
+	d := &l.Devices[at]
+	ref := Ref{Platform: d.Platform, Name: d.Name, PCI: d.PCI}
+	for _, earlier := range l.Devices[:at] {
+		if earlier.Platform == d.Platform && earlier.Name == d.Name && earlier.PCI == d.PCI {
+			ref.Twin++
+		}
+	}
+	return ref
+}
+
+// find gives the place of a device in the listing, or -1.
+func (l *Listing) find(ref Ref) int {
+	for at := range l.Devices {
+		if l.Ref(at) == ref {
+			return at
+		}
+	}
+	return -1
+}
+
+// A Setup says what a child runs, and on which device.
+type Setup struct {
+	Device    Ref
+	Algorithm string
+	Knobs     algo.Knobs
+	MaxMemory uint64
+	// CacheDir holds compiled programs, unless it is empty.
+	CacheDir string
+	// Profile times every launch, and measures the device's copy rate.
+	Profile bool
+}
+
+// Progress says how far a child has come towards Ready.
+type Progress struct {
+	// Built of Programs are compiled. Then the child is Testing.
+	Built, Programs int
+	Testing         bool
+}
+
+// Ready describes a child that has passed its self-test.
+type Ready struct {
+	// Knobs holds every value in force.
+	Knobs       algo.Knobs
+	MemoryBytes uint64
+	// Fit is the number of positions in a batch, as far as the child can tell yet.
+	Fit uint64
+	// CopyRate is in bytes a second, read and written together. It is 0 without Setup.Profile.
+	CopyRate float64
+}
+
+// An Order is a message to a child. Its parts are carried out in this order.
+type Order struct {
+	// Setup is for Launcher.Open and Process.Switch to send.
+	Setup *Setup
+	// Drop withdraws all that the device has not begun. A Report with Dropped answers it.
+	Drop bool
+	// SelfTest repeats the known answers before any further task. A Report with Tested answers it.
+	SelfTest bool
+	Tasks    []Task
+}
+
+// A Task is a run of a job's positions, of any length but 0. Tasks are searched in the order given.
+type Task struct {
+	// ID is the parent's name for the task.
+	ID           uint64
+	Job          *work.Job
+	First, Count uint64
+}
+
+// A Report is a message from a ready child. Exactly one field is set.
+type Report struct {
+	Result  *Result
+	Dropped *Dropped
+	Tested  bool
+}
+
+// A Result is a finished batch: the next part of a task. Its finds are as yet unchecked.
+type Result struct {
+	Task         uint64
+	First, Count uint64
+	Finds        []algo.Find
+	Launches     []algo.Launch
+	// Took is the time since the batch before it finished or, on an idle device, since it was queued.
+	Took time.Duration
+	// Fit is the number of positions in a batch from now on.
+	Fit uint64
+}
+
+// Dropped lists the ends of tasks that will not be searched, without their jobs.
+type Dropped struct {
+	Tasks []Task
+}
+
+// A Failure is an error that the child met and could report, unlike a crash. It ends the child.
+type Failure struct {
+	Text string
+	// Wrong says that the device ran, and did not give the known answers.
+	Wrong bool
+}
+
+func (f *Failure) Error() string { return f.Text }
+
+// A message is anything that a child sends.
+type message struct {
+	Format   int
+	Listing  *Listing
+	Progress *Progress
+	Ready    *Ready
+	Failure  *Failure
+	Report   Report
+	// TestBatch is how long a batch of a self-test took. It only feeds the watchdog.
+	TestBatch time.Duration
+}

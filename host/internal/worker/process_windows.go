@@ -1,0 +1,24 @@
+package worker
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// attach gives a child the pipe for its messages. In a process group of its own the child does not
+// see Ctrl-C, which is the parent's to handle.
+func attach(command *exec.Cmd, pipe *os.File) {
+	command.Args = append(command.Args, fmt.Sprint(pipe.Fd()))
+	command.SysProcAttr = &syscall.SysProcAttr{
+		CreationFlags:              syscall.CREATE_NEW_PROCESS_GROUP,
+		AdditionalInheritedHandles: []syscall.Handle{syscall.Handle(pipe.Fd())},
+	}
+}
+
+// inheritPipe keeps the pipe from a compiler that a driver runs: its end must mean the child's.
+func inheritPipe(handle uintptr) *os.File {
+	syscall.CloseOnExec(syscall.Handle(handle))
+	return os.NewFile(handle, "messages")
+}

@@ -1,0 +1,123 @@
+package worker
+
+import (
+	"sync"
+	"time"
+
+	"adit/host/internal/algo"
+	"adit/host/internal/work"
+)
+
+// An inbox holds what the parent has ordered and the device has not begun.
+type inbox struct {
+	mutex    sync.Mutex
+	tasks    []Task
+	selfTest bool
+	changed  chan struct{}
+}
+
+// put takes in an order. If that is a drop, it gives the answer.
+func (b *inbox) put(order Order) (dropped *Dropped) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if order.Drop {
+		dropped, b.tasks = &Dropped{Tasks: b.tasks}, nil
+		for i := range dropped.Tasks {
+			dropped.Tasks[i].Job = nil
+		}
+	}
+	b.selfTest = b.selfTest || order.SelfTest
+	b.tasks = append(b.tasks, order.Tasks...)
+	select {
+	case b.changed <- struct{}{}:
+	default:
+	}
+	return dropped
+}
+
+// cut takes the next batch off the first task. While a self-test waits, there is none.
+func (b *inbox) cut(fit func(*work.Job, uint64) uint64) (Task, bool) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if b.selfTest || len(b.tasks) == 0 {
+		return Task{}, false
+	}
+	rest := &b.tasks[0]
+	batch := *rest
+	batch.Count = min(fit(rest.Job, rest.First), rest.Count)
+	rest.First, rest.Count = rest.First+batch.Count, rest.Count-batch.Count
+	if rest.Count == 0 {
+		b.tasks = b.tasks[1:]
+	}
+	return batch, true
+}
+
+func (b *inbox) takeSelfTest() (wanted bool) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	wanted, b.selfTest = b.selfTest, false
+	return wanted
+}
+
+// search tests the searcher, says that it is ready, and carries out orders until one fails
+// or another Setup comes.
+func (c *child) search(a *algo.Algorithm, searcher algo.Searcher, ready Ready) error {
+	heartbeat := func(took time.Duration) { c.send(message{TestBatch: max(took, 1)}) }
+	c.send(message{Progress: &Progress{Testing: true}})
+	if err := selfTest(a, searcher, heartbeat); err != nil {
+		return err
+	}
+	ready.Fit = searcher.Fit(a.KnownAnswers[0].Batch.Job, 0)
+	c.send(message{Ready: &ready})
+	for {
+		if err := drain(&c.inbox, searcher, func(r *Result) { c.send(message{Report: Report{Result: r}}) }); err != nil {
+			return err
+		}
+		if !c.inbox.takeSelfTest() {
+			if <-c.inbox.changed; len(c.setup) > 0 {
+				return nil
+			}
+			continue
+		}
+		if err := selfTest(a, searcher, heartbeat); err != nil {
+			return err
+		}
+		c.send(message{Report: Report{Tested: true}})
+	}
+}
+
+// drain keeps the searcher full from the inbox, until both are empty.
+func drain(from *inbox, searcher algo.Searcher, deliver func(*Result)) error {
+	var queued []uint64 // the tasks of the batches in flight
+	var finished *Result
+	last := time.Now()
+	for {
+		for len(queued) < searcher.Depth() {
+			batch, ok := from.cut(searcher.Fit)
+			if !ok {
+				break
+			}
+			if err := searcher.Queue(algo.Batch{Job: batch.Job, First: batch.First, Count: batch.Count}); err != nil {
+				return err
+			}
+			queued = append(queued, batch.ID)
+		}
+		// The device gets its next batch first; the pipe can wait.
+		if finished != nil {
+			deliver(finished)
+		}
+		if len(queued) == 0 {
+			return nil
+		}
+		r, err := searcher.Collect()
+		if err != nil {
+			return err
+		}
+		now := time.Now()
+		finished = &Result{
+			Task: queued[0], First: r.First, Count: r.Count, Finds: r.Finds, Launches: r.Launches,
+			Took: now.Sub(last), Fit: searcher.Fit(r.Job, 0),
+		}
+		queued, last = queued[1:], now
+	}
+}
