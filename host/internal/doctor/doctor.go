@@ -1,0 +1,141 @@
+// Package doctor says why a card is missing or slow, and how to mend that. It sets the PCI bus
+// against what OpenCL lists, and changes nothing. It loads no driver itself, and imports only cl.
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"adit/cl"
+)
+
+// A Listing is what OpenCL lists, as a process that may crash or hang has found it.
+type Listing struct {
+	Devices  []cl.DeviceInfo
+	NoLoader bool
+	Problems []string
+}
+
+// OpenCL is the doctor's way to the drivers and to what the miner asks of a device.
+type OpenCL struct {
+	// List asks the drivers, with these variables added to the environment.
+	List func(env ...string) Listing
+	// Needs lists the algorithms that a device has too little memory for.
+	Needs func(*cl.DeviceInfo) []Need
+}
+
+// A Need is the memory that an algorithm takes. Main marks the miner's main algorithm.
+type Need struct {
+	Algorithm string
+	Bytes     uint64
+	Main      bool
+}
+
+// Examine looks at this machine.
+func Examine(openCL OpenCL) Report { return examine(thisMachine(), openCL) }
+
+// An exam is one visit, and its findings so far.
+type exam struct {
+	machine
+	OpenCL
+	Listing
+	entries []entry
+	report  Report
+}
+
+func examine(m machine, openCL OpenCL) Report {
+	e := &exam{machine: m, OpenCL: openCL, Listing: openCL.List(), entries: m.icdEntries()}
+	e.checkLoader()
+	e.checkDrivers()
+	unmatched := slices.Clone(e.Devices)
+	for _, c := range e.cards {
+		i := slices.IndexFunc(unmatched, func(d cl.DeviceInfo) bool { return d.PCI == c.address })
+		if i < 0 && !c.integrated {
+			i = slices.IndexFunc(unmatched, func(d cl.DeviceInfo) bool { return d.PCI == "" && d.GPU && d.VendorID == c.vendor.id })
+		}
+		if i < 0 {
+			e.explainMissing(c)
+		} else {
+			e.checkDevice(&unmatched[i])
+			unmatched = slices.Delete(unmatched, i, i+1)
+		}
+		e.checkAperture(c)
+	}
+	for i := range unmatched {
+		e.checkDevice(&unmatched[i])
+	}
+	if len(e.cards) == 0 {
+		e.checkEmptyBus()
+	}
+	return e.report
+}
+
+func (e *exam) checkLoader() {
+	switch {
+	case !e.NoLoader:
+	case e.windows:
+		e.add(fault, "OpenCL", "OpenCL.dll is missing from System32", "install the card's driver, which brings it")
+	default:
+		e.add(fault, "OpenCL", "the loader, libOpenCL.so.1, is not installed", e.install(loaderPackage))
+	}
+}
+
+// checkDevice looks at a device that OpenCL lists.
+func (e *exam) checkDevice(d *cl.DeviceInfo) {
+	subject := strings.TrimSpace(d.PCI + " " + cmp.Or(d.Board, d.Name))
+	e.add(fine, subject, fmt.Sprintf("%s, driver %s, %s", d.Platform, d.Driver, humanize.IBytes(d.MemoryBytes)), "")
+	for _, need := range e.Needs(d) {
+		severity := note
+		if need.Main && d.GPU && !d.SharedMemory {
+			severity = fault
+		}
+		e.add(severity, subject, fmt.Sprintf("too little memory for %s, which needs %s", need.Algorithm, humanize.IBytes(need.Bytes)),
+			"mine another algorithm on it, or leave it out with -d")
+	}
+	ownDriver := func(other cl.DeviceInfo) bool { return other.VendorID == d.VendorID && other.GPU && !isMesa(&other) }
+	if v := vendorOf(d.VendorID); v != nil && isMesa(d) && !slices.ContainsFunc(e.Devices, ownDriver) {
+		e.add(note, subject, "it runs on Mesa's OpenCL, and the kernels are written for "+v.name+"'s own", e.installRuntime(v))
+	}
+}
+
+func isMesa(d *cl.DeviceInfo) bool { return d.Platform == "rusticl" || d.Platform == "Clover" }
+
+// smallAperture is how much of a card's memory the processor sees at once without Resizable BAR.
+const smallAperture = 256 << 20
+
+func (e *exam) checkAperture(c card) {
+	if c.vendor == intel && !c.integrated && c.aperture > 0 && c.aperture <= smallAperture {
+		e.add(fault, c.String(), "Resizable BAR is off: an Arc card is slow without it, and under the xe driver may not be listed",
+			`in the board's firmware, switch "Above 4G Decoding" and "Resizable BAR" on, and CSM off`)
+	}
+}
+
+// checkEmptyBus covers a machine with no card, and a container or virtual machine that hides its bus.
+func (e *exam) checkEmptyBus() {
+	faults := e.report.Faults()
+	for _, v := range vendors {
+		signOfCard := e.findLibrary(v.libraries...) != "" || v == nvidia && e.exists("/dev/nvidiactl")
+		if signOfCard && !e.listsCardOf(v) {
+			e.checkRuntime(v.name+"'s cards", v)
+		}
+	}
+	const seat = "check the card's seating, riser and power; give a container or virtual machine the card"
+	switch {
+	case len(e.Devices) == 0 && e.windows:
+		e.add(fault, "this machine", "no Intel, AMD or NVIDIA card is on the PCI bus, and OpenCL lists no device", seat)
+	case len(e.Devices) == 0:
+		e.add(fault, "this machine", "no Intel, AMD or NVIDIA card is on the PCI bus, and OpenCL lists no device",
+			seat+"\nto try Adit on the processor: "+e.install(poclPackage))
+	case e.report.Faults() == faults && !slices.ContainsFunc(e.Devices, func(d cl.DeviceInfo) bool { return d.GPU }):
+		e.add(note, "this machine", "no Intel, AMD or NVIDIA card is on the PCI bus, so Adit mines on the processor, slowly",
+			"if there should be one, "+seat)
+	}
+}
+
+func (e *exam) listsCardOf(v *vendor) bool {
+	return slices.ContainsFunc(e.Devices, func(d cl.DeviceInfo) bool { return d.GPU && d.VendorID == v.id })
+}

@@ -1,0 +1,89 @@
+package sensor
+
+import (
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// An hwmon reads one card's files under /sys. Their names and units are those of the kernel's
+// sysfs-driver-intel-i915-hwmon, sysfs-driver-intel-xe-hwmon and gpu/amdgpu/thermal.
+type hwmon struct {
+	sys    fs.FS
+	device string
+
+	// Intel's cards count energy, so their power is the slope between two readings.
+	lastEnergy *float64
+	lastTime   time.Time
+}
+
+func newHwmon(sys fs.FS, pci string) *hwmon {
+	return &hwmon{sys: sys, device: "bus/pci/devices/" + pci}
+}
+
+// read looks for the monitor anew each time, because its number changes when a driver is reloaded.
+func (h *hwmon) read() Reading {
+	names, _ := fs.Glob(h.sys, h.device+"/hwmon/hwmon*/name")
+	for _, name := range names {
+		dir := path.Dir(name) + "/"
+		// i915 has further monitors for parts of the chip, named i915_gt0 and so on.
+		switch h.text(name) {
+		case "i915":
+			return Reading{
+				Celsius: scaled(h.number(dir+"temp1_input"), 1e3),
+				Watts:   h.power(h.number(dir + "energy1_input")),
+				FanRPM:  h.number(dir + "fan1_input"),
+				CoreMHz: h.number(h.device + "/drm/card*/gt_act_freq_mhz"),
+			}
+		case "xe":
+			// Channel 1 is the whole card and channel 2 the chip. Alchemist has only the second.
+			return Reading{
+				Celsius: scaled(h.number(dir+"temp2_input"), 1e3),
+				Watts:   h.power(h.number(dir+"energy1_input", dir+"energy2_input")),
+				FanRPM:  h.number(dir + "fan1_input"),
+				CoreMHz: h.number(h.device + "/tile0/gt0/freq0/act_freq"),
+			}
+		case "amdgpu":
+			return Reading{
+				Celsius:    scaled(h.number(dir+"temp1_input"), 1e3),
+				Watts:      scaled(h.number(dir+"power1_average", dir+"power1_input"), 1e6),
+				FanPercent: scaled(h.number(dir+"pwm1"), 255.0/100),
+				FanRPM:     h.number(dir + "fan1_input"),
+				CoreMHz:    scaled(h.number(dir+"freq1_input"), 1e6),
+				MemoryMHz:  scaled(h.number(dir+"freq2_input"), 1e6),
+			}
+		}
+	}
+	return Reading{}
+}
+
+// power takes the energy so far, in microjoules. A counter that stands still or starts again gives no power.
+func (h *hwmon) power(energy *float64) *float64 {
+	now := time.Now()
+	before, seconds := h.lastEnergy, now.Sub(h.lastTime).Seconds()
+	h.lastEnergy, h.lastTime = energy, now
+	if energy == nil || before == nil || *energy <= *before || seconds <= 0 {
+		return nil
+	}
+	return new((*energy - *before) / 1e6 / seconds)
+}
+
+// number reads the first file that the patterns match and that gives one. A file may be there and refuse.
+func (h *hwmon) number(patterns ...string) *float64 {
+	for _, pattern := range patterns {
+		names, _ := fs.Glob(h.sys, pattern)
+		for _, name := range names {
+			if value, err := strconv.ParseInt(h.text(name), 10, 64); err == nil {
+				return new(float64(value))
+			}
+		}
+	}
+	return nil
+}
+
+func (h *hwmon) text(name string) string {
+	data, _ := fs.ReadFile(h.sys, name)
+	return strings.TrimSpace(string(data))
+}

@@ -1,0 +1,78 @@
+// Package sensor reads a card's temperature, power, fan and clocks: Intel's and AMD's from Linux's
+// hwmon files, and NVIDIA's through NVML. It changes nothing on a card, and imports nothing of the project.
+package sensor
+
+import (
+	"context"
+	"os"
+	"time"
+)
+
+// A Reading is what a card says at one time. What it does not say is nil, never zero.
+type Reading struct {
+	Celsius, Watts, FanPercent, FanRPM, CoreMHz, MemoryMHz *float64
+}
+
+// A Card names the card to read.
+type Card struct {
+	// PCI is the address, as in "0000:03:00.0". Without one a card has no sensors.
+	PCI      string
+	VendorID uint32
+}
+
+const (
+	vendorNVIDIA = 0x10de
+
+	interval = time.Second
+	// patience is how long a driver may take to answer before its last reading counts as gone.
+	patience = 10 * time.Second
+)
+
+// Watch reports the card's readings every second, until ctx ends. It returns at once for a card
+// with no address, and never waits for a driver that hangs.
+func (c Card) Watch(ctx context.Context, report func(Reading)) {
+	switch {
+	case c.PCI == "":
+	case c.VendorID == vendorNVIDIA:
+		watch(ctx, func() Reading { return systemNVML().read(c.PCI) }, report)
+	default:
+		watch(ctx, newHwmon(os.DirFS("/sys"), c.PCI).read, report)
+	}
+}
+
+func watch(ctx context.Context, read func() Reading, report func(Reading)) {
+	readings := make(chan Reading)
+	go func() {
+		tick := time.Tick(interval)
+		for {
+			select {
+			case readings <- read():
+			case <-ctx.Done():
+				return
+			}
+			select {
+			case <-tick:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	for {
+		select {
+		case reading := <-readings:
+			report(reading)
+		case <-time.After(patience):
+			report(Reading{})
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// scaled converts a value to a Reading's unit, of which one is `per` of the driver's.
+func scaled(value *float64, per float64) *float64 {
+	if value == nil {
+		return nil
+	}
+	return new(*value / per)
+}
