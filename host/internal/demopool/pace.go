@@ -1,0 +1,68 @@
+package demopool
+
+import (
+	"time"
+
+	"adit/host/internal/work"
+)
+
+const (
+	sharesPerSecond = 4
+	// A miner's speed is judged on so many shares, or after so long, but never on less than
+	// shortestSample: the shares of one batch come all at once.
+	sampleShares   = 32
+	longestSample  = 8 * time.Second
+	shortestSample = 200 * time.Millisecond
+)
+
+// A pace keeps the tries that a share takes near what gives a few shares a second.
+type pace struct {
+	// tries starts at floor, which suits the slowest device and does not swamp the fastest.
+	tries, floor float64
+	fixed        bool
+
+	// The sample opens with a miner's first share, when it has done compiling.
+	opened time.Time
+	shares int
+	work   float64
+}
+
+func newPace(config *Config) pace {
+	tries, fixed := float64(1<<22), false
+	switch equihash := config.Algorithm.Protocol.Dialect == work.Zcash; {
+	case config.Tries > 0:
+		tries, fixed = config.Tries, true
+	case equihash && config.CPU:
+		tries, fixed = 1, true
+	case equihash:
+		tries = 2
+	case config.CPU:
+		tries = 1 << 16
+	}
+	return pace{tries: tries, floor: tries, fixed: fixed}
+}
+
+// count notes a share that stands for so many tries.
+func (p *pace) count(tries float64, now time.Time) {
+	if p.opened.IsZero() {
+		p.opened = now
+		return
+	}
+	p.shares++
+	p.work += tries
+}
+
+// adjust closes the sample if it is ripe, and says whether tries has changed.
+func (p *pace) adjust(now time.Time) bool {
+	age := now.Sub(p.opened)
+	if p.fixed || p.opened.IsZero() || age < shortestSample || age < longestSample && p.shares < sampleShares {
+		return false
+	}
+	wanted := max(p.work/age.Seconds()/sharesPerSecond, p.tries/8, p.floor)
+	p.opened, p.shares, p.work = now, 0, 0
+	if wanted > p.tries/2 && wanted < p.tries*2 {
+		return false
+	}
+	p.tries = wanted
+	return true
+}

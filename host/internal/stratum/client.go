@@ -1,0 +1,183 @@
+// Package stratum takes work from a pool. A Client keeps one pool connected; each connection is a
+// session, run by one goroutine; and a dialect, Zcash's (ZIP 301) or Bitcoin's, says what the
+// messages of a session mean. Of the project it imports only work.
+package stratum
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/sirupsen/logrus"
+
+	"adit/host/internal/work"
+)
+
+// maxRefusals is how often in a row a pool that has never given work may refuse before Run gives up.
+const maxRefusals = 3
+
+// A refusal is a failure that points to the user's settings, not to the network.
+type refusal struct{ error }
+
+func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+
+// A Client is the work.Source of one pool. Run may be called again once it has returned.
+type Client struct {
+	config   Config
+	address  address
+	dialer   dialer
+	dialect  dialect
+	patience patience
+	log      logrus.FieldLogger
+
+	// These belong to Run's goroutine, and outlast its connections.
+	sink   work.Sink
+	status work.Status
+	// worked says that the pool has given a job, so the settings are right.
+	worked bool
+	// shy leaves mining.extranonce.subscribe out of the next connection: the pool hung up on it.
+	shy bool
+	// repeats counts how often the same work came, and sent has the hashes of the latest shares.
+	repeats *recent[uint16]
+	sent    *recent[bool]
+
+	mu sync.Mutex
+	// outbox holds shares on their way to the session. It is nil while there is none.
+	outbox chan submission
+}
+
+// New checks a Config. It does not connect.
+func New(config Config) (*Client, error) {
+	address, err := config.complete()
+	if err != nil {
+		return nil, err
+	}
+	dialer, err := newDialer(&config, address)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{
+		config:   config,
+		address:  address,
+		dialer:   dialer,
+		patience: patienceWithin(config.Timeout),
+		log:      config.Log.WithField("pool", address.String()),
+		repeats:  newRecent[uint16](maxPendingShares),
+		sent:     newRecent[bool](maxPendingShares),
+	}
+	c.dialect = bitcoin{&c.config}
+	if config.Protocol.Dialect == work.Zcash {
+		c.dialect = &zcash{config: &c.config, personal: config.Personal, log: c.log}
+	}
+	return c, nil
+}
+
+// Run connects, and connects again after every failure. It gives up only on a pool that has never
+// given work and keeps refusing the login, its certificate or the algorithm.
+func (c *Client) Run(ctx context.Context, sink work.Sink) error {
+	c.sink = sink
+	c.status = work.Status{URL: c.address.String(), User: c.config.User}
+	sink.SetStatus(c.status)
+
+	delays := backoff.ExponentialBackOff{
+		InitialInterval: c.patience.firstRetry, MaxInterval: c.patience.lastRetry, Multiplier: 2, RandomizationFactor: 0.2,
+	}
+	next, refusals, lastProblem := c.address, 0, ""
+	for {
+		healthy, err := c.connect(ctx, next)
+		if ctx.Err() != nil {
+			c.report(false, "")
+			return nil
+		}
+		problem := c.clean(err.Error())
+		c.report(false, problem)
+
+		refusals++
+		if c.worked || !errors.As(err, new(refusal)) {
+			refusals = 0
+		}
+		if refusals == maxRefusals {
+			return fmt.Errorf("%s: %s", c.address, problem)
+		}
+		if healthy {
+			delays.Reset()
+		}
+		// A pool that stays down for a week is worth one line.
+		if healthy || problem != lastProblem {
+			c.log.Warnf("%s; connecting again", problem)
+		}
+		lastProblem = problem
+
+		// A redirect holds for one connection, so the user's own address is never lost.
+		delay, moved := delays.NextBackOff(), redirect{to: c.address}
+		errors.As(err, &moved)
+		next = moved.to
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(max(delay, moved.wait)):
+		}
+	}
+}
+
+// connect runs one session to its end, and says whether it was of use.
+func (c *Client) connect(ctx context.Context, to address) (healthy bool, err error) {
+	dialCtx, cancel := context.WithTimeout(ctx, c.patience.dial)
+	conn, err := c.dialer.dial(dialCtx, to)
+	cancel()
+	if err != nil {
+		return false, err
+	}
+	s := newSession(c, conn, to)
+	c.setOutbox(s.outbox)
+	err = s.run(ctx)
+	c.setOutbox(nil)
+	c.sink.SetJob(nil)
+	s.abandonShares()
+	return s.healthy, err
+}
+
+// Submit queues a share for the connection that its job came from.
+func (c *Client) Submit(share work.Share, done func(work.Verdict)) {
+	if err := c.enqueue(submission{share, done}); err != nil {
+		done(work.Verdict{Outcome: work.Stale, Reason: err.Error()})
+	}
+}
+
+func (c *Client) enqueue(s submission) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.outbox == nil {
+		return errors.New(reasonDisconnected)
+	}
+	select {
+	case c.outbox <- s:
+		return nil
+	default:
+		return fmt.Errorf("more than %d shares are waiting for the pool; ask it for a higher difficulty", maxPendingShares)
+	}
+}
+
+func (c *Client) setOutbox(outbox chan submission) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.outbox = outbox
+}
+
+func (c *Client) report(connected bool, problem string) {
+	c.status.Connected, c.status.Problem = connected, problem
+	c.sink.SetStatus(c.status)
+}
+
+// clean makes text that a pool had a hand in fit to show. Pools have been known to quote the
+// password; one as short as the customary "x" is no secret, and is part of too many words.
+func (c *Client) clean(text string) string {
+	if len(c.config.Pass) > 3 {
+		text = strings.ReplaceAll(text, c.config.Pass, "***")
+	}
+	return work.Printable(text)
+}

@@ -1,0 +1,169 @@
+package stratum
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"adit/host/internal/work"
+)
+
+// A jobBook holds a session's terms, which apply from the next job on, and its jobs.
+type jobBook struct {
+	extranonce *extranonce
+	target     *work.Target
+	// waiting is the latest notice of a job, if it came before the login or the first target.
+	waiting *notice
+	// jobs are those that the pool may still take shares of, oldest first.
+	jobs []*issued
+	// idle says that the last job could not be mined.
+	idle bool
+}
+
+// A notice is a mining.notify and the terms that stood when it came, where there were any.
+type notice struct {
+	params     values
+	extranonce *extranonce
+	target     *work.Target
+}
+
+// An issued job is one that the sink has had.
+type issued struct {
+	job *work.Job
+	// id is the job's id as the pool wrote it.
+	id value
+	// digest stands for all the headers of the job, before the salt went in.
+	digest work.Hash
+	prefix []byte
+	salt   []byte
+}
+
+func (b *jobBook) working() bool { return len(b.jobs) > 0 && !b.idle }
+
+// find gives the record of a job, or nil if it has been retired.
+func (b *jobBook) find(job *work.Job) *issued {
+	for _, i := range slices.Backward(b.jobs) {
+		if i.job == job {
+			return i
+		}
+	}
+	return nil
+}
+
+func (s *session) handleJob(params values) {
+	s.waiting = &notice{params, s.extranonce, s.target}
+	s.issueWaiting()
+}
+
+func (s *session) handleTarget(target work.Target) {
+	s.target = &target
+	s.issueWaiting()
+}
+
+// issueWaiting turns the waiting notice into a job, if all that it needs has come.
+func (s *session) issueWaiting() {
+	n, c := s.waiting, s.client
+	if n == nil || !s.authorized {
+		return
+	}
+	target := cmp.Or(n.target, s.target)
+	if target != nil {
+		s.waiting = nil
+	} else {
+		// The notice waits on, to be issued with the real target when that comes.
+		target = c.dialect.defaultTarget()
+	}
+	next, err := s.readJob(n.params, *cmp.Or(n.extranonce, s.extranonce))
+	if err != nil {
+		s.waiting = nil
+		s.withdraw(err)
+	} else if target != nil {
+		next.job.Target = *target
+		s.issue(next)
+	}
+}
+
+func (s *session) readJob(params values, extranonce extranonce) (*issued, error) {
+	id := params.at(0)
+	if id.null() || len(id) > maxJobIDBytes {
+		return nil, fmt.Errorf("the pool sent a job with no id, or one longer than %d bytes", maxJobIDBytes)
+	}
+	job, err := s.client.dialect.parseJob(params, extranonce)
+	if err != nil {
+		return nil, err
+	}
+	job.ID = work.Printable(cmp.Or(id.text(), strings.Trim(string(id), `"`)))
+	digest := work.SHA256(append(job.HeaderAt(s.client.config.Protocol, 0), job.Personal[:]...))
+	return &issued{job: job, id: id, digest: digest, prefix: extranonce.prefix}, nil
+}
+
+// withdraw idles the devices after a job that cannot be mined, since it may have ended the others.
+func (s *session) withdraw(err error) {
+	if s.idle {
+		return
+	}
+	c := s.client
+	s.idle, s.trouble, s.jobDue = true, nil, time.Now().Add(c.patience.betterJob)
+	s.complain(err)
+	c.sink.SetJob(nil)
+	c.report(true, c.clean(err.Error()))
+}
+
+func (s *session) issue(next *issued) {
+	c := s.client
+	if s.working() && next.repeats(s.jobs[len(s.jobs)-1]) {
+		return
+	}
+	s.jobs = slices.DeleteFunc(s.jobs, next.retires)
+	next.job.Clean = len(s.jobs) == 0
+	if len(s.jobs) == maxJobs {
+		s.jobs = slices.Delete(s.jobs, 0, 1)
+	}
+	s.jobs = append(s.jobs, next)
+
+	times := c.repeats.get(next.digest)
+	c.repeats.put(next.digest, times+1)
+	next.salt = addSalt(next.job, times)
+	next.job.Serial = work.NextSerial()
+
+	c.worked, s.trouble = true, nil
+	if s.idle {
+		s.idle = false
+		c.report(true, "")
+	}
+	c.sink.SetJob(next.job)
+}
+
+// repeats says that a job changes nothing, so that the devices may as well carry on.
+func (i *issued) repeats(old *issued) bool {
+	return bytes.Equal(i.id, old.id) && i.digest == old.digest && i.job.Target == old.job.Target
+}
+
+// retires says that once this job has come, the pool can have no use for shares of an old one.
+func (i *issued) retires(old *issued) bool {
+	idReused := bytes.Equal(i.id, old.id) && i.digest != old.digest
+	return i.job.Clean || idReused || !bytes.Equal(i.prefix, old.prefix)
+}
+
+// addSalt takes the first of the miner's free bytes, where there are enough, for a count of how
+// often this work has come before. Pools send the same work again with a new id or target, or after
+// a new connection, and the devices start every job at position 0.
+func addSalt(job *work.Job, times uint16) []byte {
+	salt := binary.LittleEndian.AppendUint16(nil, times)
+	if c := job.Coinbase; c != nil {
+		// Two bytes, with the 32-bit nonce, last a rig an hour.
+		salt = salt[:min(max(c.ExtranonceSize-2, 0), len(salt))]
+		c.Before = append(c.Before, salt...)
+		c.ExtranonceSize -= len(salt)
+		return salt
+	}
+	// So do three bytes of an Equihash nonce.
+	salt = salt[:min(max(job.FreeBytes-3, 0), len(salt))]
+	copy(job.Header[work.ZcashHeaderSize-job.FreeBytes:], salt)
+	job.FreeBytes -= len(salt)
+	return salt
+}

@@ -1,0 +1,89 @@
+package stratum
+
+import (
+	"time"
+
+	"adit/host/internal/work"
+)
+
+// What a pool may send. Each limit is far above what real pools do; docs/pools.md states them.
+const (
+	maxLineBytes        = 256 << 10
+	maxNesting          = 16
+	maxBranches         = 32
+	maxExtranonceBytes  = 64
+	maxJobIDBytes       = 256
+	maxNoticesPerSecond = 300
+	maxBadLinesInARow   = 20
+	maxRedirectWait     = 30 * time.Second
+)
+
+// What the client keeps.
+const (
+	// maxJobs is how many of the latest jobs still take shares.
+	maxJobs = 128
+	// maxPendingShares bounds the shares that wait to be sent, and also those that await a verdict.
+	maxPendingShares = 4096
+	// windowBytes bounds the shares in flight: NOMP pools hang up on 10,240 bytes not yet handled.
+	windowBytes = 8 << 10
+)
+
+const defaultTimeout = 2 * time.Minute
+
+// patience is how long a client waits for each thing.
+type patience struct {
+	dial, firstJob, silence, verdict time.Duration
+	// betterJob is the wait for a job that can be mined, after one that cannot.
+	betterJob time.Duration
+	// window is how long an unanswered share holds back those behind it.
+	window time.Duration
+	// farewell is the wait for verdicts once the miner is stopping.
+	farewell              time.Duration
+	firstRetry, lastRetry time.Duration
+	// healthy is how long a connection must give work to reset the delay between retries.
+	healthy time.Duration
+	// tick is how often all these are looked at.
+	tick time.Duration
+}
+
+// patienceWithin keeps firstJob and lastRetry short enough that a pool which comes back is
+// giving work within 35 s: failover needs the rest of its minute.
+func patienceWithin(timeout time.Duration) patience {
+	return patience{
+		dial:       min(timeout, 10*time.Second),
+		firstJob:   min(timeout, 20*time.Second),
+		verdict:    min(timeout, 20*time.Second),
+		silence:    timeout,
+		betterJob:  2 * time.Second,
+		window:     time.Second,
+		farewell:   2 * time.Second,
+		firstRetry: 500 * time.Millisecond,
+		lastRetry:  12 * time.Second,
+		healthy:    10 * time.Second,
+		tick:       200 * time.Millisecond,
+	}
+}
+
+// recent is a map that keeps at least its last `size` entries, and at most twice as many.
+type recent[V any] struct {
+	size         int
+	newer, older map[work.Hash]V
+}
+
+func newRecent[V any](size int) *recent[V] {
+	return &recent[V]{size: size, newer: map[work.Hash]V{}}
+}
+
+func (r *recent[V]) get(key work.Hash) V {
+	if value, ok := r.newer[key]; ok {
+		return value
+	}
+	return r.older[key]
+}
+
+func (r *recent[V]) put(key work.Hash, value V) {
+	if len(r.newer) == r.size {
+		r.older, r.newer = r.newer, map[work.Hash]V{}
+	}
+	r.newer[key] = value
+}
