@@ -1,0 +1,227 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxFileBytes = 256 << 10
+	// maxBrackets bounds nesting, on which the TOML parser's time and memory grow much faster than the file.
+	maxBrackets = 2000
+)
+
+// A file is a config file's content, with its keys checked and its values not yet.
+type file struct {
+	top     []Setting
+	pools   [][]Setting
+	entries []Entry
+}
+
+// A table is a TOML table, and where it stands.
+type table struct {
+	place  string
+	values map[string]any
+}
+
+func readFile(path string) (*file, error) {
+	top, err := decode(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{}
+	pools, err := top.takeTables("pool")
+	if err != nil {
+		return nil, err
+	}
+	for _, pool := range pools {
+		settings, err := pool.settings(true)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(settings, func(s Setting) bool { return s.Name == "url" }) {
+			return nil, Errorf(`%s: it has no url; add one such as url = "stratum+tcp://pool.example:3333"`, pool.place)
+		}
+		f.pools = append(f.pools, settings)
+	}
+	devices, err := top.takeTables("device")
+	if err != nil {
+		return nil, err
+	}
+	for _, device := range devices {
+		entry, err := readEntry(device)
+		if err != nil {
+			return nil, err
+		}
+		f.entries = append(f.entries, entry)
+	}
+	f.top, err = top.settings(false)
+	return f, err
+}
+
+func decode(path string) (table, error) {
+	text, err := readText(path)
+	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
+		return table{}, Errorf("%s: %w; `adit config init` writes a config file", path, pathErr.Err)
+	}
+	switch {
+	case err != nil:
+		return table{}, Errorf("%s: %w", path, err)
+	case len(text) > maxFileBytes || bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets:
+		return table{}, Errorf("%s: a config file has at most %d KiB and %d brackets; is this the right file?", path, maxFileBytes>>10, maxBrackets)
+	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")):
+		return table{}, Errorf("%s: this is JSON, as other miners use, and Adit reads TOML; `adit config init` writes a file to start from", path)
+	}
+	var values map[string]any
+	if err := toml.Unmarshal(text, &values); err != nil {
+		return table{}, explain(path, text, err)
+	}
+	return newTable(path, values)
+}
+
+func readText(path string) ([]byte, error) {
+	source, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	return text, errors.Join(err, source.Close())
+}
+
+// explain adds the likely fix to the parser's message.
+func explain(path string, text []byte, err error) error {
+	var parse toml.ParseError
+	if !errors.As(err, &parse) {
+		return Errorf("%s: %w", path, err)
+	}
+	lines := strings.Split(string(text), "\n")
+	line, cause := lines[min(max(parse.Position.Line, 1), len(lines))-1], parse.Message
+	if key := fold(line); strings.HasPrefix(key, "pass") || strings.HasPrefix(key, "userpass") || strings.Contains(key, "@") {
+		cause = "the line is not valid TOML" // The parser would quote the password.
+	}
+	fix := `write key = "text", with straight double quotes`
+	switch {
+	case strings.Contains(parse.Message, "UTF-8"), strings.Contains(parse.Message, "NULL"):
+		fix = "save the file as UTF-8"
+	case strings.Contains(parse.Message, "already"):
+		fix = "give each key once, and begin each pool with [[pool]] and each entry with [[device]]"
+	case strings.Contains(line, `\`):
+		fix = `put text with a \ in 'single quotes'`
+	}
+	return Errorf("%s, line %d: %s; %s", path, parse.Position.Line, cause, fix)
+}
+
+// newTable brings keys to one spelling: lower case, with "_" between words.
+func newTable(place string, raw map[string]any) (table, error) {
+	t := table{place, map[string]any{}}
+	for _, key := range slices.Sorted(maps.Keys(raw)) {
+		name := strings.ReplaceAll(fold(key), "-", "_")
+		earlier, twice := t.values[name]
+		if twice {
+			// [[Pool]] beside [[pool]] would lose their order, which matters.
+			if _, isList := earlier.([]map[string]any); isList {
+				return t, Errorf("%s: [[%s]] is spelt in two ways; write each in lower case", place, name)
+			}
+			return t, Errorf("%s: %s is given twice, in two spellings; keep one", place, name)
+		}
+		t.values[name] = raw[key]
+	}
+	return t, nil
+}
+
+func (t table) keys() []string { return slices.Sorted(maps.Keys(t.values)) }
+
+// takeTables removes [[name]] or [name] from a table, and gives what they hold.
+func (t table) takeTables(name string) ([]table, error) {
+	var items []any
+	switch value := t.values[name].(type) {
+	case map[string]any:
+		items = []any{value}
+	case []map[string]any:
+		for _, item := range value {
+			items = append(items, item)
+		}
+	case []any:
+		items = value
+	default:
+		return nil, nil
+	}
+	delete(t.values, name)
+	tables := make([]table, len(items))
+	for i, item := range items {
+		raw, isTable := item.(map[string]any)
+		if !isTable {
+			return nil, Errorf("%s: write each %s as a table that begins with [[%s]]", t.place, name, name)
+		}
+		var err error
+		if tables[i], err = newTable(fmt.Sprintf("%s, [[%s]] %d", t.place, name, i+1), raw); err != nil {
+			return nil, err
+		}
+	}
+	return tables, nil
+}
+
+// text gives a key's value as a flag would have it.
+func (t table) text(key string) (string, error) {
+	items, isList := t.values[key].([]any)
+	if !isList || key != "devices" && key != "intensity" {
+		items = []any{t.values[key]}
+	}
+	words := make([]string, len(items))
+	for i, item := range items {
+		switch value := item.(type) {
+		case string, int64, bool:
+			words[i] = fmt.Sprint(value)
+		case float64:
+			words[i] = strconv.FormatFloat(value, 'f', -1, 64)
+		default:
+			return "", Errorf("%s: %s takes one number, or text in quotes", t.place, key)
+		}
+	}
+	return strings.Join(words, ","), nil
+}
+
+// settings reads the top level, which takes every option, or a [[pool]].
+func (t table) settings(inPool bool) ([]Setting, error) {
+	var settings []Setting
+	for _, key := range t.keys() {
+		o := lookupOption(strings.ReplaceAll(key, "_", "-"))
+		switch {
+		case o.Name == "" && !inPool && isKnob(key):
+			return nil, Errorf("%s: %s is a knob; put it under [[device]]", t.place, key)
+		case o.Name == "":
+			return nil, unknownKey(t.place, key, append(optionKeys(), "pool", "device"), "`adit --help` lists the options, and each is a key with _ for -")
+		case inPool && o.setPool == nil:
+			return nil, Errorf("%s: %s holds for the whole rig; move it above the first [[pool]]", t.place, key)
+		}
+		value, err := t.text(key)
+		if err != nil {
+			return nil, err
+		}
+		if _, quoted := t.values[key].(string); !quoted && (o.Name == "pass" || o.Name == "user") {
+			// As a number, 1_000 or 1.50 would reach the pool as other text.
+			return nil, Errorf("%s: put the value of %s in quotes", t.place, key)
+		}
+		settings = append(settings, Setting{o.Name, value, t.place})
+	}
+	return settings, nil
+}
+
+func optionKeys() (keys []string) {
+	for _, o := range Options {
+		keys = append(keys, strings.ReplaceAll(o.Name, "-", "_"))
+	}
+	return keys
+}

@@ -1,0 +1,121 @@
+package config
+
+import (
+	"slices"
+	"strings"
+)
+
+// An Option is a flag and, with "_" for "-", a key of the file.
+type Option struct {
+	Name string
+	// Aliases are further flags: short ones, and other miners' names.
+	Aliases []string
+	// Help shows the value's placeholder in backquotes. An option without one is a switch.
+	Help  string
+	Group Group
+
+	// One of these is set.
+	set     func(*Config, string) error
+	setPool func(*Pool, string) error
+}
+
+// IsSwitch says whether the flag stands without a value.
+func (o *Option) IsSwitch() bool { return !strings.Contains(o.Help, "`") }
+
+// A Group is a heading of the help.
+type Group string
+
+// The groups.
+const (
+	AlgorithmGroup Group = "Algorithm"
+	DeviceGroup    Group = "Devices"
+	PoolGroup      Group = "Pools"
+	MiningGroup    Group = "Mining"
+	OutputGroup    Group = "Output"
+)
+
+// Options lists every setting.
+var Options = slices.Concat(
+	group(AlgorithmGroup,
+		option("algo a", "the algorithm's `NAME`; 'adit algos' lists them", (*Config).setAlgorithm),
+		option("coin", "a coin's `NAME` or ticker: sets the algorithm and the personalization", (*Config).setCoin),
+		option("pers", "Equihash's personalization: 8 bytes of `TEXT`, or auto for the pool's", into(parsePersonal, func(c *Config) *string { return &c.pers })),
+	),
+	group(DeviceGroup,
+		option("devices d", "comma-separated `LIST` of indices, PCI addresses or vendors", into(parseList, func(c *Config) *[]string { return &c.Devices })),
+		option("variant", "the kernel variant's `NAME`, in place of the miner's choice", into(parseWord, func(c *Config) *string { return &c.Variant })),
+		option("max-memory", "the `SIZE` of memory to use at most on each device, such as 2.5GiB", into(parseSize, func(c *Config) *uint64 { return &c.MaxMemory })),
+		option("intensity i", "2^`N` nonces in a hash's batch; a list gives each device its own", into(parseIntensity, func(c *Config) *[]float64 { return &c.Intensity })),
+		option("stall-limit", "replace a worker that finishes nothing for `SECONDS` (15)", into(parseSeconds, func(c *Config) *duration { return &c.StallLimit })),
+	),
+	group(PoolGroup,
+		poolOption("url o pool", "a pool's or node's `URL`; repeat it for fallbacks", into(parseText, func(p *Pool) *string { return &p.URL })),
+		poolOption("user u", "the `USER`, often WALLET.WORKER", into(parseText, func(p *Pool) *string { return &p.User })),
+		poolOption("pass p", "the `PASSWORD`, passed on as typed", into(parseVerbatim, func(p *Pool) *string { return &p.Pass })),
+		poolOption("userpass O", "both, as `USER:PASSWORD`", (*Pool).setUserPass),
+		poolOption("diff-factor f", "divide the pool's difficulty by `FACTOR`", into(parsePositive, func(p *Pool) *float64 { return &p.DiffFactor })),
+		poolOption("vote v", "Heavycoin's block reward `VOTE`", into(parseWhole[uint16], func(p *Pool) *uint16 { return &p.Vote })),
+		poolOption("proxy x", "connect through the proxy at `URL`, socks5://[USER:PASSWORD@]HOST:PORT", into(parseText, func(p *Pool) *string { return &p.Proxy })),
+		poolOption("tls-fingerprint", "trust the certificate whose SHA-256 is `HEX`, and no other", into(parseText, func(p *Pool) *string { return &p.Fingerprint })),
+		poolOption("redirect", "`WHERE` a pool may send the miner: same-host (the default), any or never", into(oneOf("same-host", "any", "never"), func(p *Pool) *string { return &p.Redirect })),
+		poolOption("no-extranonce", "do not send mining.extranonce.subscribe", into(parseSwitch, func(p *Pool) *bool { return &p.NoExtranonce })),
+		poolOption("timeout T", "drop a pool that is silent for `SECONDS`", into(parseSeconds, func(p *Pool) *duration { return &p.Timeout })),
+		poolOption("coinbase-addr", "solo: the `ADDRESS` that found blocks pay", into(parseText, func(p *Pool) *string { return &p.CoinbaseAddress })),
+		poolOption("cookie-file", "solo: the node's cookie `FILE`, in place of a user and password", into(parseText, func(p *Pool) *string { return &p.CookieFile })),
+	),
+	group(MiningGroup,
+		option("demo", "mine against a built-in pool on loopback", into(parseSwitch, func(c *Config) *bool { return &c.Demo })),
+		option("demo-job-interval", "`SECONDS` between the demo pool's jobs (10)", into(parseSeconds, func(c *Config) *duration { return &c.DemoJobInterval })),
+		option("time-limit", "stop after `SECONDS`; also a benchmark's length", into(parseSeconds, func(c *Config) *duration { return &c.TimeLimit })),
+		option("shares-limit", "stop after `N` accepted shares", into(parseWhole[uint64], func(c *Config) *uint64 { return &c.SharesLimit })),
+		option("no-tune", "do not tune a new kind of card at its first start", into(parseSwitch, func(c *Config) *bool { return &c.NoTune })),
+		option("selftest-interval", "`SECONDS` between self-tests while mining (600)", into(parseSeconds, func(c *Config) *duration { return &c.SelfTestInterval })),
+		option("temp-limit max-temp tstop", "pause a card at `CELSIUS` until it has cooled", into(parsePositive, func(c *Config) *float64 { return &c.TempLimit })),
+		option("api apiport", "serve the web page, JSON and metrics at `ADDRESS`; a bare port is on loopback", into(parseText, func(c *Config) *string { return &c.API })),
+		option("ccminer-api b api-bind", "serve ccminer's monitoring protocol at `ADDRESS`", into(parseText, func(c *Config) *string { return &c.CcminerAPI })),
+	),
+	group(OutputGroup,
+		option("log-file logfile", "also write the log to `FILE`, rotated at 10 MiB", into(parseText, func(c *Config) *string { return &c.LogFile })),
+		option("log-format", "the log's `FORMAT`: text or json", into(oneOf("text", "json"), func(c *Config) *string { return &c.LogFormat })),
+		option("no-color nocolor", "no colour, even on a terminal", into(parseSwitch, func(c *Config) *bool { return &c.NoColor })),
+		option("quiet q", "leave jobs and accepted shares out of the log", into(parseSwitch, func(c *Config) *bool { return &c.Quiet })),
+		option("debug D", "log every job, share and delay", into(parseSwitch, func(c *Config) *bool { return &c.Debug })),
+	),
+)
+
+func group(g Group, options ...Option) []Option {
+	for i := range options {
+		options[i].Group = g
+	}
+	return options
+}
+
+// option takes the name and its aliases, with spaces between.
+func option(names, help string, set func(*Config, string) error) Option {
+	words := strings.Fields(names)
+	return Option{Name: words[0], Aliases: words[1:], Help: help, set: set}
+}
+
+func poolOption(names, help string, set func(*Pool, string) error) Option {
+	o := option(names, help, nil)
+	o.setPool = set
+	return o
+}
+
+// into joins a parser to the field that it fills.
+func into[S, T any](parse func(string) (T, error), field func(*S) *T) func(*S, string) error {
+	return func(settings *S, text string) (err error) {
+		*field(settings), err = parse(text)
+		return err
+	}
+}
+
+// lookupOption finds an option by its name or a long alias. It gives the zero Option if there is none.
+func lookupOption(name string) Option {
+	for _, o := range Options {
+		if o.Name == name || len(name) > 1 && slices.Contains(o.Aliases, name) {
+			return o
+		}
+	}
+	return Option{}
+}
