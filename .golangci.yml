@@ -97,7 +97,7 @@ linters:
           list-mode: lax
           files: ["**/host/internal/stratum/*.go", "**/host/internal/solo/*.go", "**/host/internal/failover/*.go", "!$test"]
           deny: [{ pkg: adit/, desc: "a source knows only work, which carries an algorithm's protocol facts" }]
-          allow: [adit/host/internal/work$, adit/internal/wholefile]
+          allow: [adit/host/internal/work$, adit/host/internal/hash/groestl, adit/internal/wholefile]
         algo:
           list-mode: lax
           files: ["**/host/internal/algo/*.go", "!$test"]
