@@ -1,5 +1,6 @@
 // Package groestl is Grøstl-512, as tweaked for the last round of the SHA-3 competition, written
-// plainly from its specification. It checks what the kernels find. It imports nothing of the project.
+// plainly from its specification. It checks what the kernels find, and prepares their input.
+// It imports nothing of the project.
 package groestl
 
 import (
@@ -13,8 +14,8 @@ const (
 	rounds    = 14
 )
 
-// A state is a matrix of 8 by 16 bytes. Each number is a column, with row 0 in its lowest byte.
-type state [columns]uint64
+// A State is a matrix of 8 by 16 bytes. Each number is a column, with row 0 in its lowest byte.
+type State [columns]uint64
 
 // A permutation is P or Q, which differ in their constants and shifts.
 type permutation struct {
@@ -30,7 +31,7 @@ var (
 	q = permutation{complement: ^uint64(0), constantRow: 7, shifts: [8]int{1, 3, 5, 11, 0, 2, 4, 6}}
 
 	// initial holds the digest's length in bits, big-endian, in its last bytes.
-	initial = state{columns - 1: bits.ReverseBytes64(512)}
+	initial = State{columns - 1: bits.ReverseBytes64(512)}
 )
 
 // Sum512 gives the digest of a message.
@@ -49,8 +50,8 @@ func Sum512(message []byte) [64]byte {
 }
 
 // pad cuts a message into blocks, and ends it with a one bit and the number of blocks.
-func pad(message []byte) []state {
-	blocks := make([]state, (len(message)+8)/blockSize+1)
+func pad(message []byte) []State {
+	blocks := make([]State, (len(message)+8)/blockSize+1)
 	put := func(at int, b byte) { blocks[at/blockSize][at/8%columns] |= uint64(b) << (at % 8 * 8) }
 	for at, b := range message {
 		put(at, b)
@@ -60,21 +61,24 @@ func pad(message []byte) []state {
 	return blocks
 }
 
-func (s state) plus(other state) state {
+// At gives one byte.
+func (s *State) At(row, column int) byte { return byte(s[column] >> (8 * row)) }
+
+func (s State) plus(other State) State {
 	for c := range s {
 		s[c] ^= other[c]
 	}
 	return s
 }
 
-func (perm *permutation) apply(s state) state {
+func (perm *permutation) apply(s State) State {
 	for round := range rounds {
 		s = perm.mix(perm.addConstants(s, round))
 	}
 	return s
 }
 
-func (perm *permutation) addConstants(s state, round int) state {
+func (perm *permutation) addConstants(s State, round int) State {
 	for c := range s {
 		s[c] ^= perm.complement ^ uint64(c<<4^round)<<(8*perm.constantRow)
 	}
@@ -82,17 +86,20 @@ func (perm *permutation) addConstants(s state, round int) state {
 }
 
 // mix is SubBytes, ShiftBytes and MixBytes.
-func (perm *permutation) mix(s state) (mixed state) {
+func (perm *permutation) mix(s State) (mixed State) {
 	for c := range mixed {
 		for row, shift := range perm.shifts {
-			mixed[c] ^= bits.RotateLeft64(spread[byte(s[(c+shift)%columns]>>(8*row))], 8*row)
+			mixed[c] ^= share(s.At(row, (c+shift)%columns), row)
 		}
 	}
 	return mixed
 }
 
-// spread gives the column that a byte in row 0 becomes. The matrix of MixBytes is circulant, so a
-// byte in another row gives the same column, rotated.
+// share gives what a byte adds to its column. The matrix of MixBytes is circulant, so every row
+// gives the same, rotated.
+func share(b byte, row int) uint64 { return bits.RotateLeft64(spread[b], 8*row) }
+
+// spread is the share of each byte in row 0.
 var spread = func() (table [256]uint64) {
 	firstRow := [8]byte{2, 2, 3, 4, 5, 3, 5, 7}
 	for b := range table {

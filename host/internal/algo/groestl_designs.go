@@ -1,0 +1,166 @@
+package algo
+
+import (
+	"slices"
+
+	"adit/cl"
+	"adit/host/internal/hash/groestl"
+)
+
+// The designs of Grøstl-512, which are the variants of myr-gr and groestl. docs/kernels-groestl.md
+// compares them.
+const (
+	groestlTable  = "table"
+	groestlPacked = "packed"
+	groestlMixed  = "mixed"
+	groestlSliced = "sliced"
+	groestlQuad   = "quad"
+)
+
+const (
+	groestlColumns    = 16
+	groestlTableBytes = 32 << 10
+	// quadBytesPerItem is the local memory in which a lane without shuffles offers two rows.
+	quadBytesPerItem = 64
+)
+
+var (
+	groestlVariants = []string{groestlTable, groestlPacked, groestlMixed, groestlSliced, groestlQuad}
+	groestlKnobs    = []Knob{
+		noncesPerItem,
+		{Name: "packed_columns", Help: "columns that the variant mixed looks up in the S-box alone", Choices: []string{"4", "8", "12"}},
+		{Name: "x", Max: 1 << 20},
+	}
+)
+
+// holdsTwoTables says whether the variant mixed is worth trying. NVIDIA's driver reports 48 KiB of
+// local memory but has been seen to grant what the chip has, which since Volta is 64 KiB or more.
+// Nothing promises that, so the variant always has others behind it.
+func holdsTwoTables(d *cl.DeviceInfo) bool {
+	return d.LocalBytes >= 2*groestlTableBytes || speaksPTX(d) && d.ComputeCapability >= 70
+}
+
+// isArc tells the Intel GPUs that have three-input logic and a large register mode. The matrix
+// engines came with the same generation, and are what the driver lists.
+func isArc(d *cl.DeviceInfo) bool {
+	return speaksIntel(d) && d.Has("cl_intel_subgroup_matrix_multiply_accumulate")
+}
+
+func preferGroestl(d *cl.DeviceInfo) []string {
+	order := []string{groestlTable, groestlPacked, groestlQuad, groestlSliced, groestlMixed}
+	switch {
+	case speaksPTX(d):
+		order = []string{groestlMixed, groestlPacked, groestlTable, groestlSliced, groestlQuad}
+	case isArc(d):
+		order = []string{groestlSliced, groestlQuad, groestlTable, groestlPacked, groestlMixed}
+	}
+	return slices.DeleteFunc(order, func(variant string) bool { return !groestlFits(d, variant) })
+}
+
+func groestlFits(d *cl.DeviceInfo, variant string) bool {
+	switch variant {
+	case groestlMixed:
+		return holdsTwoTables(d)
+	case groestlTable, groestlPacked:
+		return d.LocalBytes >= groestlTableBytes
+	default:
+		return true
+	}
+}
+
+// planGroestl plans a kernel that includes lib/groestl_header.cl.
+func planGroestl(file string) func(*Plan) error {
+	return func(p *Plan) error {
+		try(p, "variant", preferGroestl(p.device)...)
+		if !groestlFits(p.device, p.variant) {
+			p.refuse("variant", "this device has too little local memory, %d KiB; try %s", p.device.LocalBytes>>10, preferGroestl(p.device)[0])
+		}
+		if p.variant == groestlSliced || p.variant == groestlQuad {
+			p.scan(p.groestlByPlanes(file))
+		} else {
+			p.scan(p.groestlByTables(file))
+		}
+		return nil
+	}
+}
+
+func (p *Plan) groestlByTables(file string) scan {
+	packed := 0
+	switch p.variant {
+	case groestlPacked:
+		packed = groestlColumns
+	case groestlMixed:
+		packed = p.number("packed_columns", 12)
+		try(p, "packed_columns", 4, 8, 12)
+	}
+	return scan{
+		prepare: func(header []byte) (words []uint32) {
+			for _, permutation := range groestl.Fold(header) {
+				for _, round := range permutation {
+					words = append(words, groestlWords(&round, packed)...)
+				}
+			}
+			return words
+		},
+		stages: []stage{p.searchStage(file, 256, 16, defines{"GROESTL_PACKED": packed, "X": p.number("x", 0)})},
+	}
+}
+
+// groestlWords lays a state out as kernels/lib/groestl_table.cl does.
+func groestlWords(s *groestl.State, packed int) []uint32 {
+	words := make([]uint32, 2*groestlColumns)
+	for column := range groestlColumns {
+		for row := range 8 {
+			word, place := 2*column+row/4, row%4
+			if column < packed {
+				word, place = column/4*8+row, column%4
+			}
+			words[word] |= uint32(s.At(row, column)) << (8 * place)
+		}
+	}
+	return words
+}
+
+func (p *Plan) groestlByPlanes(file string) scan {
+	arc := isArc(p.device) && p.lanes == lanesSubgroup
+	if arc {
+		p.laneWidth = p.number("sub_group_size", slices.Min(p.device.SubGroupSizes))
+	}
+	search := p.searchStage(file, 128, 2, defines{
+		"GROESTL_QUAD":   p.variant == groestlQuad,
+		"GROESTL_SLICED": p.variant == groestlSliced,
+		"GROESTL_BFN":    arc && (p.laneWidth == 8 || p.laneWidth == 16),
+		"X":              p.number("x", 0),
+	})
+	switch {
+	case p.variant == groestlSliced:
+		// A work-item hashes nonces in pairs.
+		search.noncesPerGroup += search.noncesPerGroup % (2 * search.localSize)
+	case search.localSize%4 != 0:
+		p.refuse("search.local_size", "the variant quad needs a multiple of 4; try 128")
+	case p.lanes == lanesLocal && uint64(search.localSize)*quadBytesPerItem > p.device.LocalBytes:
+		p.refuse("search.local_size", "the variant quad has local memory for at most %d", p.device.LocalBytes/quadBytesPerItem)
+	}
+	return scan{prepare: groestlPlanes, stages: []stage{search}}
+}
+
+// groestlPlanes lays a header's block out as kernels/lib/groestl_planes.cl does, for both messages.
+func groestlPlanes(header []byte) []uint32 {
+	block := groestl.Block(header)
+	planes := make([]uint32, 8*8)
+	for i := range planes {
+		for column := range groestlColumns {
+			planes[i] |= 3 * uint32(block.At(i/8, column)>>(i%8)&1) << (2 * column)
+		}
+	}
+	return planes
+}
+
+// groestlPackedColumns is GROESTL_PACKED for a kernel that includes lib/groestl_table.cl and may
+// take one table. Packing pays only where a second pipe shares the arithmetic.
+func (p *Plan) groestlPackedColumns() int {
+	if p.lanes == lanesPTX {
+		return groestlColumns
+	}
+	return 0
+}

@@ -1,0 +1,181 @@
+// Bit-sliced Grøstl-512: logic in place of lookups, on two messages at once.
+//
+// A plane is a word that holds one bit of every byte of a row: column c of message n is its bit
+// 2c + n. A row is eight planes, so SubBytes is a circuit and ShiftBytes is a rotation of each plane.
+// A lane holds GROESTL_ROWS rows: all 8 (groestl_sliced.cl) or 2 (groestl_quad.cl).
+
+#include "lib/groestl.cl"
+
+typedef uint groestl_row_t[8];
+
+// The plane that is set in these columns, for both messages.
+#define GROESTL_COLUMN(c) (3u << 2 * (c))
+
+INLINE void groestl_copy_rows(groestl_row_t *to, const groestl_row_t *from, int rows)
+{
+    UNROLL
+    for (int i = 0; i < 8 * rows; i++)
+        to[i / 8][i % 8] = from[i / 8][i % 8];
+}
+
+// Adds a byte to some columns of a row.
+INLINE void groestl_add_byte(groestl_row_t row, uint byte, uint columns)
+{
+    UNROLL
+    for (int bit = 0; bit < 8; bit++)
+        row[bit] ^= columns & -(byte >> bit & 1);
+}
+
+// Adds a byte to the nonce's column of each message.
+INLINE void groestl_add_nonce_bytes(groestl_row_t row, uint first, uint second)
+{
+    groestl_add_byte(row, first, 1u << 2 * GROESTL_NONCE_COLUMN);
+    groestl_add_byte(row, second, 2u << 2 * GROESTL_NONCE_COLUMN);
+}
+
+// Adds 16 * column + round to a row, where `mask` is all ones.
+INLINE void groestl_add_round_constant(groestl_row_t row, uint round, uint mask)
+{
+    const uint column_bits[4] = {0xcccccccc, 0xf0f0f0f0, 0xff00ff00, 0xffff0000};
+    UNROLL
+    for (int bit = 0; bit < 4; bit++) {
+        row[bit] ^= mask & -(round >> bit & 1);
+        row[4 + bit] ^= mask & column_bits[bit];
+    }
+}
+
+INLINE void groestl_complement(groestl_row_t *rows)
+{
+    UNROLL
+    for (int i = 0; i < 8 * GROESTL_ROWS; i++)
+        rows[i / 8][i % 8] = ~rows[i / 8][i % 8];
+}
+
+INLINE void groestl_add_rows(groestl_row_t sum, const groestl_row_t a, const groestl_row_t b)
+{
+    UNROLL
+    for (int bit = 0; bit < 8; bit++)
+        sum[bit] = a[bit] ^ b[bit];
+}
+
+INLINE void groestl_add_3_rows(groestl_row_t sum, const groestl_row_t a, const groestl_row_t b, const groestl_row_t c)
+{
+    UNROLL
+    for (int bit = 0; bit < 8; bit++)
+        sum[bit] = GATE(96, a[bit], b[bit], c[bit]);
+}
+
+// Doubling in the field of AES moves each plane up, and adds the top one to those of 0x1b.
+INLINE bool groestl_takes_carry(int bit)
+{
+    return 0x1b >> bit & 1;
+}
+
+// w = 2 (t + u) + y
+INLINE void groestl_double_sum_add(groestl_row_t w, const groestl_row_t t, const groestl_row_t u, const groestl_row_t y)
+{
+    uint carry = t[7] ^ u[7];
+    w[0] = carry ^ y[0];
+    UNROLL
+    for (int bit = 1; bit < 8; bit++)
+        w[bit] = GATE(96, t[bit - 1], u[bit - 1], y[bit]) ^ (groestl_takes_carry(bit) ? carry : 0);
+}
+
+// out = 2 w + y, or its complement, which is how Q's comes free of charge.
+INLINE void groestl_double_add_row(groestl_row_t out, const groestl_row_t w, const groestl_row_t y, bool complement)
+{
+    UNROLL
+    for (int bit = 0; bit < 8; bit++) {
+        uint below = w[(bit + 7) % 8];
+        if (bit > 0 && groestl_takes_carry(bit))
+            out[bit] = complement ? GATE(69, below, w[7], y[bit]) : GATE(96, below, w[7], y[bit]);
+        else
+            out[bit] = (complement ? ~below : below) ^ y[bit];
+    }
+}
+
+// Turns the digest in a row into a row of the block that holds it as a message.
+INLINE void groestl_digest_to_block(groestl_row_t row, uint number)
+{
+    UNROLL
+    for (int bit = 0; bit < 8; bit++)
+        row[bit] >>= 16;
+    groestl_add_byte(row, 0x80, number == 0 ? GROESTL_COLUMN(8) : 0);
+    groestl_add_byte(row, 1, number == 7 ? GROESTL_COLUMN(15) : 0);
+}
+
+// Gives columns 8 to 15 of two rows as bytes: a word for each column, with the first message's two
+// bytes in its low half and the second's in its high half.
+INLINE void groestl_unslice(uint columns[8], const groestl_row_t rows[2])
+{
+    uint m[8];
+    UNROLL
+    for (int bit = 0; bit < 8; bit++)
+        m[bit] = permute_bytes(rows[1][bit], rows[0][bit], 0x7362);
+    // Transposes four matrices of 8 by 8 bits, one in each byte.
+    UNROLL
+    for (int step = 1; step < 8; step *= 2) {
+        uint low = 0xffffffffu / ((1 << step) + 1);
+        UNROLL
+        for (int i = 0; i < 8; i++) {
+            if (!(i & step)) {
+                uint x = m[i], y = m[i + step];
+                m[i] = bitselect(y << step, x, low);
+                m[i + step] = bitselect(y, x >> step, low);
+            }
+        }
+    }
+    UNROLL
+    for (int c = 0; c < 8; c++)
+        columns[c] = permute_bytes(m[c % 4 * 2 + 1], m[c % 4 * 2], c < 4 ? 0x5410 : 0x7632);
+}
+
+// One message's word of the digest, from what groestl_unslice gave for two pairs of rows.
+INLINE uint groestl_digest_word(uint upper_rows, uint lower_rows, uint message)
+{
+    return message ? permute_bytes(lower_rows, upper_rows, 0x7632) : permute_bytes(lower_rows, upper_rows, 0x5410);
+}
+
+// Each design has these. A lane's rows are those from groestl_first_row on.
+typedef struct groestl groestl_t;
+INLINE uint groestl_first_row(const groestl_t *g);
+INLINE void groestl_permute(const groestl_t *g, groestl_row_t *s, groestl_permutation_t perm);
+
+INLINE void groestl_add_iv(const groestl_t *g, groestl_row_t *s)
+{
+    uint row = GROESTL_IV_ROW % GROESTL_ROWS;
+    bool here = groestl_first_row(g) + row == GROESTL_IV_ROW;
+    groestl_add_byte(s[row], GROESTL_IV_BYTE, here ? GROESTL_COLUMN(GROESTL_IV_COLUMN) : 0);
+}
+
+// Hashes a block in place, and then its digest, `times` in all. The last digest is columns 8 to 15.
+// The loops leave one copy each of P and Q in the code.
+INLINE void groestl_hash_planes(const groestl_t *g, groestl_row_t *s, int times)
+{
+    NO_UNROLL
+    for (int time = 1;; time++) {
+        groestl_row_t h[GROESTL_ROWS];
+        groestl_copy_rows(h, s, GROESTL_ROWS);
+        groestl_permute(g, h, GROESTL_Q);
+        groestl_add_iv(g, h);
+        groestl_add_iv(g, s);
+        NO_UNROLL
+        for (int use = 0; use < 2; use++) {
+            groestl_permute(g, s, GROESTL_P);
+            UNROLL
+            for (int row = 0; row < GROESTL_ROWS; row++)
+                groestl_add_rows(h[row], h[row], s[row]);
+            groestl_copy_rows(s, h, GROESTL_ROWS);
+        }
+        if (time == times)
+            break;
+        UNROLL
+        for (int row = 0; row < GROESTL_ROWS; row++)
+            groestl_digest_to_block(s[row], groestl_first_row(g) + row);
+    }
+}
+
+// What the host prepares: the header's block as planes, with a nonce of 0.
+typedef struct {
+    groestl_row_t rows[8];
+} groestl_header_t;

@@ -1,0 +1,82 @@
+// The bit-sliced design in which a work-item holds two whole states, and needs no other's help.
+// That takes about 200 registers, and no local memory. groestl_planes.cl has the layout.
+
+#define GROESTL_NONCES 2
+
+#include "lib/groestl_planes.cl"
+
+typedef uint groestl_memory_t;
+
+struct groestl {
+    uint nothing;
+};
+
+INLINE groestl_t groestl_start(local groestl_memory_t *memory, uint one)
+{
+    return (groestl_t){0};
+}
+
+INLINE uint groestl_first_row(const groestl_t *g)
+{
+    return 0;
+}
+
+INLINE void groestl_mix_bytes(groestl_row_t a[8], bool complement)
+{
+    groestl_row_t t[8], y[8], w[8];
+    UNROLL
+    for (int i = 0; i < 8; i++)
+        groestl_add_rows(t[i], a[i], a[(i + 1) % 8]);
+    UNROLL
+    for (int i = 0; i < 8; i++)
+        groestl_add_3_rows(y[i], t[i], t[(i + 2) % 8], a[(i + 6) % 8]);
+    UNROLL
+    for (int i = 0; i < 8; i++)
+        groestl_double_sum_add(w[i], t[i], t[(i + 3) % 8], y[(i + 4) % 8]);
+    UNROLL
+    for (int i = 0; i < 8; i++)
+        groestl_double_add_row(a[i], w[(i + 3) % 8], y[(i + 4) % 8], complement);
+}
+
+// Each round of Q leaves the state complemented for the next.
+INLINE void groestl_permute(const groestl_t *g, groestl_row_t *s, groestl_permutation_t perm)
+{
+    if (perm == GROESTL_Q)
+        groestl_complement(s);
+    NO_UNROLL
+    for (uint round = 0; round < GROESTL_ROUNDS; round++) {
+        groestl_add_round_constant(s[groestl_constant_row(perm)], round, ~0u);
+        UNROLL
+        for (int row = 0; row < 8; row++) {
+            groestl_substitute(s[row]);
+            UNROLL
+            for (int bit = 0; bit < 8; bit++)
+                s[row][bit] = rotate_right(s[row][bit], 2 * groestl_shift(perm, row));
+        }
+        groestl_mix_bytes(s, perm == GROESTL_Q);
+    }
+    if (perm == GROESTL_Q)
+        groestl_complement(s);
+}
+
+// Hashes the header `times` over, with `nonce` and with the next.
+INLINE void groestl_hash_header(const groestl_t *g, uint digests[2][16], const groestl_header_t *header, uint nonce, int times)
+{
+    groestl_row_t s[8];
+    groestl_copy_rows(s, header->rows, 8);
+    UNROLL
+    for (int byte = 0; byte < 4; byte++)
+        groestl_add_nonce_bytes(s[4 + byte], nonce >> 8 * byte, (nonce + 1) >> 8 * byte);
+    groestl_hash_planes(g, s, times);
+
+    uint columns[4][8];
+    UNROLL
+    for (int pair = 0; pair < 4; pair++)
+        groestl_unslice(columns[pair], &s[2 * pair]);
+    UNROLL
+    for (int i = 0; i < 16; i++) {
+        UNROLL
+        for (int n = 0; n < 2; n++)
+            digests[n][i] = groestl_digest_word(columns[i % 2 * 2][i / 2], columns[i % 2 * 2 + 1][i / 2], n);
+    }
+}

@@ -1,0 +1,364 @@
+// Grøstl-512 by lookups in local memory, one message to a work-item.
+//
+// A state is 32 words, eight for each four columns. The first GROESTL_PACKED columns (0, 4 .. 16)
+// are packed, the others whole:
+//
+//   whole    word 2c + h is rows 4h to 4h + 3 of column c. A 64-bit lookup in `spread` does
+//            SubBytes and MixBytes for a byte: little arithmetic, much local memory traffic.
+//   packed   word 8g + r is row r of columns 4g to 4g + 3. A lookup in `sbox` does SubBytes alone,
+//            and MixBytes works on four columns at once: more arithmetic, half the traffic.
+//
+// Each entry of a table is repeated across all 32 banks of local memory, and a lane reads only its
+// own copy, so lookups never conflict. That makes a table 32 KiB; a mixed state needs both.
+//
+// A round here ends by adding the next round's constants, so that Q's complement merges into its last XOR.
+
+#include "lib/groestl.cl"
+
+#ifndef X
+#define X 0
+#endif
+#define GROESTL_ENTRY_BYTES 128
+
+typedef struct {
+#if GROESTL_PACKED < 16
+    uint2 spread[256][16]; // the column that a byte in row 0 becomes
+#endif
+#if GROESTL_PACKED > 0
+    uint sbox[256][32]; // in the top byte, so that loads of 1, 2 and 4 bytes place it differently
+#endif
+} __attribute__((aligned(GROESTL_ENTRY_BYTES))) groestl_memory_t;
+
+// A place in local memory. NVIDIA's pointers have 64 bits, of which its loads need only 32.
+#if ISA_PTX
+typedef uint local_address_t;
+#else
+typedef local const uchar *local_address_t;
+#endif
+
+// What a work-item needs for lookups: its own copy of entry 0 in each table.
+typedef struct {
+    local_address_t spread, sbox;
+    uint one; // keeps multiplications on NVIDIA's second pipe: see multiply_add
+} groestl_t;
+
+// The bytes that a round looks up: those of some columns, from one row down. It takes the others as
+// giving 0, which serves a caller who has their share of the result already.
+typedef struct {
+    uint columns, first_row;
+} groestl_live_t;
+
+#define GROESTL_ALL_LIVE ((groestl_live_t){0xffff, 0})
+
+// The address of memory that the work-group has just filled. Loads through it cannot move before this.
+INLINE local_address_t address_of(local const void *memory)
+{
+#if ISA_PTX
+    uint address;
+    __asm__ volatile("cvt.u32.u64 %0, %1;" : "=r"(address) : "l"((ulong)memory) : "memory");
+    return address;
+#else
+    return memory;
+#endif
+}
+
+INLINE uint2 load_pair(local_address_t address)
+{
+#if ISA_PTX
+    uint low, high;
+    __asm__("ld.shared.v2.u32 {%0, %1}, [%2];" : "=r"(low), "=r"(high) : "r"(address));
+    return (uint2)(low, high);
+#else
+    return *(local const uint2 *)address;
+#endif
+}
+
+// The top 1, 2 or 4 bytes of a word.
+INLINE uint load_top(local_address_t address, int bytes)
+{
+#if ISA_PTX
+    uint value;
+    if (bytes == 1)
+        __asm__("ld.shared.u8 %0, [%1 + 3];" : "=r"(value) : "r"(address));
+    else if (bytes == 2)
+        __asm__("ld.shared.u16 %0, [%1 + 2];" : "=r"(value) : "r"(address));
+    else
+        __asm__("ld.shared.u32 %0, [%1];" : "=r"(value) : "r"(address));
+    return value;
+#else
+    return bytes == 1 ? address[3] : bytes == 2 ? ((local const ushort *)address)[1] : *(local const uint *)address;
+#endif
+}
+
+// The entry that one byte of a word selects. A dot product of bytes finds it in one instruction.
+INLINE local_address_t groestl_entry(local_address_t table, uint word, uint byte)
+{
+    uint weights = (uint)GROESTL_ENTRY_BYTES << 8 * byte;
+#if ISA_PTX && PTX_ARCH >= 61
+    uint address;
+    __asm__("dp4a.u32.u32 %0, %1, %2, %3;" : "=r"(address) : "r"(word), "r"(weights), "r"(table));
+    return address;
+#elif ISA_AMDGCN && (defined(__gfx906__) || defined(__gfx1030__) || defined(__gfx1031__) || defined(__gfx1032__))
+    return (local_address_t)(size_t)__builtin_amdgcn_udot4(word, weights, (uint)(size_t)table, false);
+#else
+    return table + (word >> 8 * byte & 0xff) * GROESTL_ENTRY_BYTES;
+#endif
+}
+
+// a + b + c, or its complement, in one instruction.
+INLINE uint groestl_sum(uint a, uint b, uint c, bool complement)
+{
+    return complement ? LOGIC3(0x69, a, b, c) : xor3(a, b, c);
+}
+
+// 2x + y in the field of AES, or its complement, for each of four bytes.
+INLINE uint groestl_double_add(uint x, uint y, uint one, bool complement, bool first_pipe)
+{
+#if ISA_PTX
+    // `tops` is 255 for each byte whose top bit is set. So 2x - tops rotates every byte left, and
+    // tops / 255, an exact division, has a 1 in each byte that needs the rest of the polynomial.
+    uint inverse_of_255 = 0xfefefeffu;
+    uint tops = permute_bytes(0, x, 0xba98);
+    if (first_pipe)
+        { uint z = LOGIC3(0x6a, multiply_add(x, 2*one, 0), 0xfefefefeu, y); return complement ? LOGIC3(0x95, tops, 0x1b1b1b1bu, z) : LOGIC3(0x6a, tops, 0x1b1b1b1bu, z); }
+    return groestl_sum(multiply_add(x, 2 * one, -tops), tops * (0x1a * inverse_of_255), y, complement);
+#else
+    uint tops = x & 0x80808080u;
+    return groestl_sum((x ^ tops) << 1, (tops - (tops >> 7)) & 0x1b1b1b1bu, y, complement);
+#endif
+}
+
+// Fills the tables. The whole work-group must call it together. `one` is 1, from a kernel argument.
+INLINE groestl_t groestl_start(local groestl_memory_t *tables, uint one)
+{
+    NO_UNROLL
+    for (uint byte = get_local_id(0); byte < 256; byte += get_local_size(0)) {
+        uint bits[8], s = 0;
+        UNROLL
+        for (int i = 0; i < 8; i++)
+            bits[i] = byte >> i;
+        groestl_substitute(bits);
+        UNROLL
+        for (int i = 0; i < 8; i++)
+            s |= (bits[i] & 1) << i;
+
+        // Neighbours start at different copies, so that the stores do not conflict either.
+#if GROESTL_PACKED < 16
+        // The matrix's first column is 2, 7, 5, 3, 5, 4, 3, 2.
+        uint s2 = groestl_double_add(s, 0, 1, false, 0), s4 = groestl_double_add(s2, 0, 1, false, 0);
+        uint2 column = s * (uint2)(0x01010100, 0x00010001) ^ s2 * (uint2)(0x01000101, 0x01010000) ^
+                       s4 * (uint2)(0x00010100, 0x00000101);
+        for (uint copy = 0; copy < 16; copy++)
+            tables->spread[byte][(byte + copy) % 16] = column;
+#endif
+#if GROESTL_PACKED > 0
+        for (uint copy = 0; copy < 32; copy++)
+            tables->sbox[byte][(byte + copy) % 32] = s << 24;
+#endif
+    }
+    sync_group();
+
+    groestl_t g = {.one = one};
+#if GROESTL_PACKED < 16
+    g.spread = address_of(&tables->spread[0][get_local_id(0) % 16]);
+#endif
+#if GROESTL_PACKED > 0
+    g.sbox = address_of(&tables->sbox[0][get_local_id(0) % 32]);
+#endif
+    return g;
+}
+
+INLINE uint groestl_word_of(uint row, uint column)
+{
+    return column < GROESTL_PACKED ? column / 4 * 8 + row : 2 * column + row / 4;
+}
+
+INLINE uint groestl_byte_of(uint row, uint column)
+{
+    return column < GROESTL_PACKED ? column % 4 : row % 4;
+}
+
+INLINE bool groestl_is_live(groestl_live_t live, uint row, uint column)
+{
+    return (live.columns >> column & 1) && row >= live.first_row;
+}
+
+// The four lookups for a row of packed columns, as one word.
+INLINE uint groestl_packed_row(const groestl_t *g, const uint s[32], groestl_live_t live, uint row, uint first_column)
+{
+    uint part[4];
+    UNROLL
+    for (uint i = 0; i < 4; i++) {
+        uint column = (first_column + i) % 16;
+        local_address_t entry = groestl_entry(g->sbox, s[groestl_word_of(row, column)], groestl_byte_of(row, column));
+        part[i] = groestl_is_live(live, row, column) ? load_top(entry, i == 2 ? 1 : i + 1) : 0;
+    }
+    return multiply_add(part[2], (ISA_PTX ? g->one : 1) << 16, part[0] | part[1] | part[3]);
+}
+
+// SubBytes, ShiftBytes and MixBytes for the four packed columns from `column` on.
+INLINE void groestl_packed_columns(const groestl_t *g, uint out[8], const uint s[32], groestl_permutation_t perm,
+                                   groestl_live_t live, bool complement, uint column)
+{
+    uint a[8], t[8], y[8], w[8];
+    UNROLL
+    for (int i = 0; i < 8; i++)
+        a[i] = groestl_packed_row(g, s, live, i, column + groestl_shift(perm, i));
+    UNROLL
+    for (int i = 0; i < 8; i++)
+        t[i] = a[i] ^ a[(i + 1) % 8];
+    UNROLL
+    for (int i = 0; i < 8; i++)
+        y[i] = xor3(t[i], t[(i + 2) % 8], a[(i + 6) % 8]);
+    UNROLL
+    for (int i = 0; i < 8; i++)
+        w[i] = groestl_double_add(t[i] ^ t[(i + 3) % 8], y[(i + 4) % 8], g->one, false, X & 4);
+    UNROLL
+    for (int i = 0; i < 8; i++)
+        out[i] = groestl_double_add(w[(i + 3) % 8], y[(i + 4) % 8], g->one, complement, X & 8);
+}
+
+// SubBytes, ShiftBytes and MixBytes for one whole column. A byte in row r gives its entry rotated by
+// r bytes. Four of those are a swap of the halves, and Horner's rule leaves three rotations in all.
+INLINE void groestl_whole_column(const groestl_t *g, uint out[2], const uint s[32], groestl_permutation_t perm,
+                                 groestl_live_t live, bool complement, uint column)
+{
+    uint2 entry[8];
+    UNROLL
+    for (uint row = 0; row < 8; row++) {
+        uint from = (column + groestl_shift(perm, row)) % 16;
+        local_address_t at = groestl_entry(g->spread, s[groestl_word_of(row, from)], groestl_byte_of(row, from));
+        entry[row] = groestl_is_live(live, row, from) ? load_pair(at) : (uint2)0;
+    }
+    uint2 sum = entry[3] ^ entry[7].yx;
+    UNROLL
+    for (int row = 2; row >= 0; row--) {
+        bool flip = complement && row == 0;
+        sum = (uint2)(groestl_sum(funnel_right(sum.x, sum.y, 24), entry[row].x, entry[row + 4].y, flip),
+                      groestl_sum(funnel_right(sum.y, sum.x, 24), entry[row].y, entry[row + 4].x, flip));
+    }
+    out[0] = sum.x;
+    out[1] = sum.y;
+}
+
+// A round without its constants; the result may be complemented.
+INLINE void groestl_mix(const groestl_t *g, uint s[32], groestl_permutation_t perm, groestl_live_t live, bool complement)
+{
+    uint mixed[32];
+    UNROLL
+    for (uint column = 0; column < GROESTL_PACKED; column += 4)
+        groestl_packed_columns(g, &mixed[2 * column], s, perm, live, complement, column);
+    UNROLL
+    for (uint column = GROESTL_PACKED; column < 16; column++)
+        groestl_whole_column(g, &mixed[2 * column], s, perm, live, complement, column);
+    UNROLL
+    for (int i = 0; i < 32; i++)
+        s[i] = mixed[i];
+}
+
+INLINE void groestl_add_row_constants(uint s[32], groestl_permutation_t perm, uint round)
+{
+    uint row = groestl_constant_row(perm);
+    UNROLL
+    for (uint column = 0; column < GROESTL_PACKED; column += 4)
+        s[groestl_word_of(row, column)] ^= (0x30201000u + column * 0x10101010u) ^ round * 0x01010101u;
+    UNROLL
+    for (uint column = GROESTL_PACKED; column < 16; column++)
+        s[groestl_word_of(row, column)] ^= (16 * column ^ round) << 8 * (row % 4);
+}
+
+INLINE void groestl_add_constants(uint s[32], groestl_permutation_t perm, uint round)
+{
+    groestl_add_row_constants(s, perm, round);
+    UNROLL
+    for (int i = 0; i < 32; i++)
+        s[i] = perm == GROESTL_Q ? ~s[i] : s[i];
+}
+
+INLINE void groestl_add_iv(uint s[32])
+{
+    s[groestl_word_of(GROESTL_IV_ROW, GROESTL_IV_COLUMN)] ^= GROESTL_IV_BYTE << 8 * groestl_byte_of(GROESTL_IV_ROW, GROESTL_IV_COLUMN);
+}
+
+// Rounds `from` to `to` - 1. The state has the constants of round `from`, and gets those of round `to`.
+INLINE void groestl_rounds(const groestl_t *g, uint s[32], groestl_permutation_t perm, uint from, uint to)
+{
+    uint round = from;
+    NO_UNROLL
+    do {
+        groestl_mix(g, s, perm, GROESTL_ALL_LIVE, perm == GROESTL_Q);
+        groestl_add_row_constants(s, perm, ++round);
+    } while (round != to);
+}
+
+// Transposes a matrix of 4 by 4 bytes, whose rows are `in_step` and `out_step` words apart.
+INLINE void transpose_bytes(uint *out, int out_step, const uint *in, int in_step)
+{
+    UNROLL
+    for (int side = 0; side < 2; side++) {
+        uint upper = permute_bytes(in[in_step], in[0], side ? 0x7362 : 0x5140);
+        uint lower = permute_bytes(in[3 * in_step], in[2 * in_step], side ? 0x7362 : 0x5140);
+        out[2 * side * out_step] = permute_bytes(lower, upper, 0x5410);
+        out[(2 * side + 1) * out_step] = permute_bytes(lower, upper, 0x7632);
+    }
+}
+
+// Lays a block out as a state.
+INLINE void groestl_load(uint s[32], const uint block[32])
+{
+    UNROLL
+    for (int i = 0; i < 2 * GROESTL_PACKED; i += 4)
+        transpose_bytes(&s[i], 1, &block[i / 8 * 8 + i / 4 % 2], 2);
+    UNROLL
+    for (int i = 2 * GROESTL_PACKED; i < 32; i++)
+        s[i] = block[i];
+}
+
+// Readies both states of a message for round 0.
+INLINE void groestl_begin(uint p[32], uint q[32], const uint *message, int words)
+{
+    uint block[32];
+    groestl_pad(block, message, words);
+    groestl_load(p, block);
+    groestl_load(q, block);
+    groestl_add_iv(p);
+    groestl_add_constants(p, GROESTL_P, 0);
+    groestl_add_constants(q, GROESTL_Q, 0);
+}
+
+// Takes both states from round `from` to the digest. Both uses of P share one loop, so that the
+// code fits the instruction cache. The last round stands apart, since half of it is not needed.
+INLINE void groestl_finish(const groestl_t *g, uint digest[16], uint p[32], uint q[32], uint from)
+{
+    groestl_rounds(g, q, GROESTL_Q, from, GROESTL_ROUNDS);
+    uint *h = q;
+    NO_UNROLL
+    for (uint to = GROESTL_ROUNDS;; from = 0, to = GROESTL_ROUNDS - 1) {
+        groestl_rounds(g, p, GROESTL_P, from, to);
+        if (to != GROESTL_ROUNDS)
+            break;
+        // No round 14 comes: adding its constants again takes them out.
+        groestl_add_constants(p, GROESTL_P, GROESTL_ROUNDS);
+        groestl_add_constants(q, GROESTL_Q, GROESTL_ROUNDS);
+        groestl_add_iv(p);
+        UNROLL
+        for (int i = 0; i < 32; i++)
+            p[i] = h[i] = p[i] ^ q[i];
+        groestl_add_constants(p, GROESTL_P, 0);
+    }
+    groestl_mix(g, p, GROESTL_P, GROESTL_ALL_LIVE, false);
+    UNROLL
+    for (int i = 16; i < 32; i++)
+        digest[i - 16] = p[i] ^= h[i];
+    UNROLL
+    for (int i = 16; i < 2 * GROESTL_PACKED; i += 4)
+        transpose_bytes(&digest[i / 8 * 8 + i / 4 % 2 - 16], 2, &p[i], 1);
+}
+
+// The digest of a message of whole words, 29 at most. Words are little-endian, in and out.
+INLINE void groestl512(const groestl_t *g, uint digest[16], const uint *message, int words)
+{
+    uint p[32], q[32];
+    groestl_begin(p, q, message, words);
+    groestl_finish(g, digest, p, q, 0);
+}
