@@ -133,13 +133,14 @@ func TestDiagnoses(t *testing.T) {
 		{"an entry left by a removed runtime", func(r *testRig) { r.unlist(0x1002); r.remove(amdLibrary) },
 			1, []string{"amdocl64_60200_66.icd", "which is not there", "amdgpu-install"}},
 		{"no NVIDIA entry", func(r *testRig) { r.unlist(0x10de); r.remove(icdFolder + "/nvidia.icd") },
-			1, []string{"echo libnvidia-opencl.so.1 | sudo tee /etc/OpenCL/vendors/nvidia.icd"}},
+			1, []string{"echo libnvidia-opencl.so.1 | sudo tee /etc/OpenCL/vendors/nvidia.icd", "export OCL_ICD_VENDORS=libnvidia-opencl.so.1"}},
 		{"no AMD entry", func(r *testRig) { r.unlist(0x1002); r.remove(icdFolder + "/amdocl64_60200_66.icd") },
 			1, []string{"echo " + amdLibrary + " | sudo tee /etc/OpenCL/vendors/amdocl64.icd"}},
 		{"no NVIDIA entry, in a container that hides the bus", func(r *testRig) {
 			r.empty(pocl)
 			r.env["LD_LIBRARY_PATH"] = "/usr/local/nvidia/lib:/usr/local/nvidia/lib64"
 			r.write("/usr/local/nvidia/lib64/libnvidia-opencl.so.1", "")
+			r.write("/usr/local/nvidia/lib64/libOpenCL.so.1", "\x7fELF\x00OCL_ICD_FILENAMES\x00")
 		}, 1, []string{".icd entry", "nvidia.icd", "OCL_ICD_FILENAMES=libnvidia-opencl.so.1"}},
 		{"that container, mended", func(r *testRig) { r.empty(pocl, geforce); r.write("/usr/lib64/libnvidia-opencl.so.1", "") }, 0, nil},
 		{"a container with no compute libraries", func(r *testRig) { r.empty(pocl); r.write("/dev/nvidiactl", "") },

@@ -15,14 +15,14 @@ const icdFolder = "/etc/OpenCL/vendors"
 // An entry tells the loader of one OpenCL driver. Its place is an .icd file, or an environment variable.
 type entry struct{ place, library string }
 
-// icdEntries lists what the loader will try, by the rules that ocl-icd and Khronos' loader share.
+// icdEntries lists what the loader will try.
 func (m *machine) icdEntries() []entry {
 	if m.windows {
 		return nil
 	}
 	var entries []entry
 	for library := range strings.SplitSeq(m.getenv("OCL_ICD_FILENAMES"), ":") {
-		if library != "" {
+		if library != "" && m.loaderTakesFilenames() {
 			entries = append(entries, entry{"OCL_ICD_FILENAMES", library})
 		}
 	}
@@ -41,6 +41,11 @@ func (m *machine) icdEntries() []entry {
 		entries = append(entries, entry{file, library})
 	}
 	return entries
+}
+
+// loaderTakesFilenames is true of Khronos' loader. ocl-icd 2.3.1, which Debian 12 has, ignores the variable.
+func (m *machine) loaderTakesFilenames() bool {
+	return strings.Contains(m.text(m.findLibrary("libOpenCL.so.1")), "OCL_ICD_FILENAMES")
 }
 
 func (n entry) belongsTo(v *vendor) bool {
@@ -71,8 +76,12 @@ func (e *exam) checkRuntime(subject string, v *vendor) bool {
 	if e.findLibrary(path.Base(library)) == library {
 		name = path.Base(library)
 	}
+	variable := "OCL_ICD_VENDORS"
+	if e.loaderTakesFilenames() {
+		variable = "OCL_ICD_FILENAMES"
+	}
 	e.add(fault, subject, fmt.Sprintf("%s is installed, but the .icd entry that tells OpenCL of it is missing", library),
-		fmt.Sprintf("sudo mkdir -p %[1]s && echo %[2]s | sudo tee %[1]s/%[3]s\nor, without root: export OCL_ICD_FILENAMES=%[2]s", icdFolder, name, v.icd))
+		fmt.Sprintf("sudo mkdir -p %[1]s && echo %[2]s | sudo tee %[1]s/%[3]s\nor, without root: export %[4]s=%[2]s", icdFolder, name, v.icd, variable))
 	return true
 }
 

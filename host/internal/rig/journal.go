@@ -38,6 +38,7 @@ func (r *Rig) Snapshot() *Snapshot {
 		s.Rate, s.AverageRate = s.Rate+tally.Rate, s.AverageRate+tally.AverageRate
 		mined = max(mined, d.meter.total.busy)
 	}
+	s.Waited = max(s.Uptime-mined, 0)
 	if mined > 0 {
 		s.PoolRate = r.credited / mined.Seconds()
 	}

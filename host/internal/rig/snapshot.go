@@ -10,6 +10,8 @@ import (
 type Snapshot struct {
 	Time   time.Time
 	Uptime time.Duration
+	// Waited is the part of Uptime that even the busiest device did not spend on finished batches.
+	Waited time.Duration
 	// Algorithm is the algorithm's own name. Unit is what every rate counts: "Sol/s" or "H/s".
 	Algorithm, Unit string
 

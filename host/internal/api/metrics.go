@@ -1,0 +1,88 @@
+package api
+
+import (
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"adit/host/internal/rig"
+)
+
+// A scrape takes metrics that have some labels in common.
+type scrape struct {
+	out    chan<- prometheus.Metric
+	labels prometheus.Labels
+}
+
+// with adds labels, as names and values in turn. A driver's text need not be UTF-8, and a label must.
+func (s scrape) with(pairs ...string) scrape {
+	s.labels = maps.Clone(s.labels)
+	for i := 0; i < len(pairs); i += 2 {
+		s.labels[pairs[i]] = strings.ToValidUTF8(pairs[i+1], "?")
+	}
+	return s
+}
+
+// add gives one value. Names that end in _total are counters, and the others gauges.
+func (s scrape) add(name string, value float64, help string) {
+	kind := prometheus.GaugeValue
+	if strings.HasSuffix(name, "_total") {
+		kind = prometheus.CounterValue
+	}
+	s.out <- prometheus.MustNewConstMetric(prometheus.NewDesc("adit_"+name, help, nil, s.labels), kind, value)
+}
+
+// addReading leaves out a reading that is missing.
+func (s scrape) addReading(name string, value *float64, factor float64, help string) {
+	if value != nil {
+		s.add(name, *value*factor, help)
+	}
+}
+
+func (m Miner) collect(out chan<- prometheus.Metric) {
+	s, all := m.Snapshot(), scrape{out, prometheus.Labels{}}
+	rates := all.with("algorithm", s.Algorithm, "unit", s.Unit)
+	rates.with("version", m.Version).add("info", 1, "The miner's version and algorithm.")
+	rates.add("rate", s.Rate, "Solutions or hashes a second, of all devices.")
+	rates.add("pool_rate", s.PoolRate, "The rate that the accepted shares imply.")
+	all.add("uptime_seconds", s.Uptime.Seconds(), "Time since the miner started.")
+	all.add("pool_connected", oneIf(s.Pool.Connected), "1 while a pool or node is connected.")
+	all.with("url", s.Pool.URL).add("pool_info", 1, "The pool or node in use.")
+	all.add("pool_difficulty", s.Difficulty, "The difficulty of a share.")
+	all.add("jobs_total", float64(s.Jobs), "Jobs received.")
+	all.add("job_delay_seconds", s.JobDelay.Seconds(), "How long the last job took to reach the slowest device.")
+
+	for _, d := range s.Devices {
+		index := strconv.Itoa(d.Index)
+		rates.with("device", index).add("device_rate", d.Rate, "Solutions or hashes a second.")
+		collectDevice(all.with("device", index), &d)
+	}
+}
+
+func collectDevice(s scrape, d *rig.Device) {
+	s.with("name", d.Name, "vendor", d.Vendor, "pci", d.PCI, "driver", d.Driver).add("device_info", 1, "What the device is.")
+	s.add("device_mining", oneIf(d.State == rig.Mining), "1 while the device mines.")
+	s.with("state", string(d.State)).add("device_state", 1, "What the device is doing.")
+	for outcome, count := range map[string]uint64{
+		"accepted": d.Shares.Accepted, "rejected": d.Shares.Rejected, "stale": d.Shares.Stale, "unanswered": d.Shares.Unanswered,
+	} {
+		s.with("outcome", outcome).add("shares_total", float64(count), "Shares, by what became of them.")
+	}
+	s.add("device_invalid_results_total", float64(d.Invalid), "Results that failed the processor's check, and were not sent.")
+	s.add("device_restarts_total", float64(d.Restarts), "Times that the device's worker was replaced.")
+	s.addReading("device_temperature_celsius", d.Sensors.Celsius, 1, "The chip's temperature.")
+	s.addReading("device_power_watts", d.Sensors.Watts, 1, "The power that the card reports.")
+	s.addReading("device_fan_ratio", d.Sensors.FanPercent, 0.01, "The fan's duty, from 0 to 1.")
+	s.addReading("device_fan_rpm", d.Sensors.FanRPM, 1, "The fan's turns a minute.")
+	s.addReading("device_core_clock_hertz", d.Sensors.CoreMHz, 1e6, "The core's clock.")
+	s.addReading("device_memory_clock_hertz", d.Sensors.MemoryMHz, 1e6, "The memory's clock.")
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
