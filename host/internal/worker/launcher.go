@@ -34,14 +34,14 @@ func NewLauncher(ctx context.Context) (*Launcher, error) {
 	return l, nil
 }
 
-// List is NewLauncher for those who start no worker.
-func List(ctx context.Context) (Listing, error) {
-	l, err := NewLauncher(ctx)
+// List is NewLauncher for those who start no worker. The child has env added to its environment.
+func List(ctx context.Context, env ...string) (Listing, error) {
+	p, listing, err := startAndList(ctx, listPatience, env...)
 	if err != nil {
-		return Listing{}, err
+		return Listing{}, fmt.Errorf("listing the OpenCL devices: %w", err)
 	}
-	l.Close()
-	return l.Listing, nil
+	p.Close()
+	return *listing, nil
 }
 
 // Close ends the child that listed the devices, unless it has become a worker.
@@ -99,8 +99,8 @@ func (p *Process) Switch(ctx context.Context, setup Setup, watch Watch) error {
 	}
 }
 
-func startAndList(ctx context.Context, patience time.Duration) (*Process, *Listing, error) {
-	p, err := start(patience)
+func startAndList(ctx context.Context, patience time.Duration, env ...string) (*Process, *Listing, error) {
+	p, err := start(patience, env...)
 	if err != nil {
 		return nil, nil, err
 	}

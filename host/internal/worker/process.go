@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -42,7 +43,7 @@ type Process struct {
 }
 
 // start runs a child, which lists the devices at once.
-func start(patience time.Duration) (*Process, error) {
+func start(patience time.Duration, env ...string) (*Process, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -53,7 +54,7 @@ func start(patience time.Duration) (*Process, error) {
 	}
 	p.life, p.end = context.WithCancelCause(context.Background())
 	// A fault inside a driver gets one line: Go's goroutines would say nothing about it.
-	p.command.Env = append([]string{"GOTRACEBACK=none"}, os.Environ()...)
+	p.command.Env = slices.Concat([]string{"GOTRACEBACK=none"}, os.Environ(), env)
 	messages, childEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
