@@ -122,7 +122,6 @@ func TestEveryAlgorithmIsServed(t *testing.T) {
 			}
 			share := b.find(job, 3<<32, true)
 			b.expect(share, accepted)
-			share.Hash[0]++ // Or the client would hold it back.
 			b.expect(share, rejected("duplicate share"))
 			b.expect(b.find(job, 0, false), rejected("low difficulty share"))
 
@@ -146,10 +145,8 @@ func TestSolutionsAreVerified(t *testing.T) {
 	b.expect(share, accepted)
 
 	share.Solution[0] ^= 1
-	share.Hash[0]++
 	b.expect(share, rejected("invalid solution: "+b.algorithm.Verify(share.Header, personal, share.Solution).Error()))
 	share.Solution = share.Solution[1:]
-	share.Hash[0]++
 	b.expect(share, rejected("a share needs fields of [4 28 37] bytes"))
 }
 

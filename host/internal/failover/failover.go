@@ -15,29 +15,24 @@ import (
 	"adit/host/internal/work"
 )
 
-// timing holds the delays of a group.
-type timing struct {
+const (
 	// grace is how long a source may be without work before the next is started.
-	grace time.Duration
+	grace = 3 * time.Second
 	// settle is how long a source must have had work to displace a working one. If it has twice
 	// lost its work within flapping of getting it, the wait is probation.
-	settle, probation, flapping time.Duration
+	settle    = 2 * time.Second
+	probation = 20 * time.Second
+	flapping  = 3 * time.Minute
 	// linger keeps a displaced source running for the shares of its last batches.
-	linger time.Duration
+	linger = 3 * time.Second
 	// revive is the wait before a source that gave up is run again.
-	revive time.Duration
-	tick   time.Duration
-}
-
-var standardTiming = timing{
-	grace: 3 * time.Second, settle: 2 * time.Second, probation: 20 * time.Second, flapping: 3 * time.Minute,
-	linger: 3 * time.Second, revive: 30 * time.Second, tick: 250 * time.Millisecond,
-}
+	revive = 30 * time.Second
+	tick   = 250 * time.Millisecond
+)
 
 // A group is a Source made of Sources.
 type group struct {
 	log     logrus.FieldLogger
-	timing  timing
 	members []*member
 
 	// mu guards the members and all below. It is held while the sink is called, to keep jobs in order.
@@ -54,7 +49,7 @@ func New(log logrus.FieldLogger, sources ...work.Source) work.Source {
 	if len(sources) == 1 {
 		return sources[0]
 	}
-	g := &group{log: log, timing: standardTiming}
+	g := &group{log: log}
 	for _, source := range sources {
 		g.members = append(g.members, &member{group: g, source: source})
 	}
@@ -69,7 +64,9 @@ func (g *group) Run(ctx context.Context, sink work.Sink) error {
 
 	var running sync.WaitGroup
 	defer running.Wait()
-	ticker := time.NewTicker(g.timing.tick)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	for {
 		if err := g.supervise(ctx, &running); err != nil {
@@ -115,12 +112,12 @@ func (g *group) supervise(ctx context.Context, running *sync.WaitGroup) error {
 	needed := true
 	for _, m := range g.members {
 		switch {
-		case needed || m == g.active && m.job != nil:
+		case needed || m == g.active && m.working():
 			m.lastNeeded = now
 			if m.stop == nil && !now.Before(m.reviveAt) {
 				m.start(ctx, running, now)
 			}
-		case m.stop != nil && now.Sub(m.lastNeeded) > g.timing.linger:
+		case m.stop != nil && now.Sub(m.lastNeeded) > linger:
 			m.stop()
 		}
 		needed = needed && m.wanting(now)
@@ -131,7 +128,7 @@ func (g *group) supervise(ctx context.Context, running *sync.WaitGroup) error {
 // choose makes the best member active, and brings the sink up to date with its job.
 func (g *group) choose(now time.Time) {
 	for _, m := range g.members {
-		if m.job != nil && (m == g.active || g.active.job == nil || m.settled(now)) {
+		if m.working() && (m == g.active || !g.active.working() || m.settled(now)) {
 			g.activate(m)
 			break
 		}

@@ -53,23 +53,26 @@ func (m *member) ended(err error) {
 		if m.failure == nil {
 			g.log.Error(err)
 		}
-		m.failure, m.reviveAt = err, now.Add(g.timing.revive)
+		m.failure, m.reviveAt = err, now.Add(revive)
 	}
 	m.stop, m.job = nil, nil
 	g.choose(now)
 }
 
+// working says that the member has a job, and is not on its way out.
+func (m *member) working() bool { return m.job != nil && m.stopped.Err() == nil }
+
 // wanting says that the member has been without work for long enough to need a stand-in.
 func (m *member) wanting(now time.Time) bool {
-	return m.job == nil && (m.failure != nil || m.stop != nil && now.Sub(m.since) > m.group.timing.grace)
+	return m.job == nil && (m.failure != nil || m.stop != nil && now.Sub(m.since) > grace)
 }
 
 // settled says that the member has had work for long enough to displace a working one.
 func (m *member) settled(now time.Time) bool {
 	if m.relapses > 1 {
-		return now.Sub(m.since) >= m.group.timing.probation
+		return now.Sub(m.since) >= probation
 	}
-	return now.Sub(m.since) >= m.group.timing.settle
+	return now.Sub(m.since) >= settle
 }
 
 func (m *member) remember(job *work.Job) {
@@ -94,7 +97,7 @@ func (m *member) SetJob(job *work.Job) {
 	case m.job == nil && job != nil:
 		m.since, m.failure = now, nil
 	case m.job != nil && job == nil:
-		if now.Sub(m.since) > g.timing.flapping {
+		if now.Sub(m.since) > flapping {
 			m.relapses = 0
 		}
 		m.since = now

@@ -96,8 +96,8 @@ func (b bitcoin) parseJob(params values, extranonce extranonce) (*work.Job, erro
 	return &work.Job{Header: header, Clean: params.at(8).isTrue(), Coinbase: coinbase}, nil
 }
 
-func (b bitcoin) submitParams(share work.Share, salt []byte) []any {
-	extranonce := hex.EncodeToString(slices.Concat(salt, share.Job.Coinbase.ExtranonceAt(share.Position)))
+func (b bitcoin) submitParams(share work.Share) []any {
+	extranonce := hex.EncodeToString(share.Job.Coinbase.ExtranonceAt(share.Position))
 	time, nonce := share.Header[work.BitcoinTimeOffset:][:4], share.Header[work.BitcoinNonceOffset:][:4]
 	if b.config.Protocol.Votes {
 		// Heavycoin's pool wants time and nonce in header order, and yet the vote big-endian.

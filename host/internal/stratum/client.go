@@ -32,7 +32,7 @@ type Client struct {
 	dialer   dialer
 	dialect  dialect
 	patience patience
-	log      logrus.FieldLogger
+	log      *logrus.Entry
 
 	// These belong to Run's goroutine, and outlast its connections.
 	sink   work.Sink
@@ -41,9 +41,8 @@ type Client struct {
 	worked bool
 	// shy leaves mining.extranonce.subscribe out of the next connection: the pool hung up on it.
 	shy bool
-	// repeats counts how often the same work came, and sent has the hashes of the latest shares.
-	repeats *recent[uint16]
-	sent    *recent[bool]
+	// remarks bounds the lines that the pool can put in the log.
+	remarks quota
 
 	mu sync.Mutex
 	// outbox holds shares on their way to the session. It is nil while there is none.
@@ -66,12 +65,11 @@ func New(config Config) (*Client, error) {
 		dialer:   dialer,
 		patience: patienceWithin(config.Timeout),
 		log:      config.Log.WithField("pool", address.String()),
-		repeats:  newRecent[uint16](maxPendingShares),
-		sent:     newRecent[bool](maxPendingShares),
+		remarks:  quota{most: maxRemarksPerMinute, period: time.Minute},
 	}
 	c.dialect = bitcoin{&c.config}
 	if config.Protocol.Dialect == work.Zcash {
-		c.dialect = &zcash{config: &c.config, personal: config.Personal, log: c.log}
+		c.dialect = &zcash{config: &c.config, personal: config.Personal, remark: c.remark}
 	}
 	return c, nil
 }
@@ -171,6 +169,13 @@ func (c *Client) setOutbox(outbox chan submission) {
 func (c *Client) report(connected bool, problem string) {
 	c.status.Connected, c.status.Problem = connected, problem
 	c.sink.SetStatus(c.status)
+}
+
+// remark logs something that the pool said or did.
+func (c *Client) remark(level logrus.Level, format string, args ...any) {
+	if c.remarks.allow() {
+		c.log.Log(level, c.clean(fmt.Sprintf(format, args...)))
+	}
 }
 
 // clean makes text that a pool had a hand in fit to show. Pools have been known to quote the

@@ -96,7 +96,7 @@ func explainTLS(err error) error {
 	var untrusted *tls.CertificateVerificationError
 	switch {
 	case errors.As(err, &untrusted):
-		return refuse("the pool's certificate is not trusted (%w); if the pool confirms it, use --tls-fingerprint %x",
+		return refuse("the pool's certificate is not trusted (%.120v); if the pool confirms it, use --tls-fingerprint %x",
 			untrusted.Err, sha256.Sum256(untrusted.UnverifiedCertificates[0].Raw))
 	case errors.As(err, new(refusal)):
 		return err

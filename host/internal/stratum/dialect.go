@@ -14,8 +14,8 @@ type dialect interface {
 	defaultTarget() *work.Target
 	// parseJob reads mining.notify, and fills in all of a job but its ID, Serial and Target.
 	parseJob(params values, extranonce extranonce) (*work.Job, error)
-	// submitParams follow the user and the job's id. The salt leads the miner's part of the nonce.
-	submitParams(share work.Share, salt []byte) []any
+	// submitParams follow the user and the job's id.
+	submitParams(share work.Share) []any
 }
 
 // An extranonce is the bytes that the pool fixes for this miner, and how many the miner adds.

@@ -3,10 +3,8 @@ package stratum
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"adit/host/internal/work"
@@ -36,10 +34,9 @@ type issued struct {
 	job *work.Job
 	// id is the job's id as the pool wrote it.
 	id value
-	// digest stands for all the headers of the job, before the salt went in.
+	// digest stands for all the headers of the job.
 	digest work.Hash
 	prefix []byte
-	salt   []byte
 }
 
 func (b *jobBook) working() bool { return len(b.jobs) > 0 && !b.idle }
@@ -96,7 +93,7 @@ func (s *session) readJob(params values, extranonce extranonce) (*issued, error)
 	if err != nil {
 		return nil, err
 	}
-	job.ID = work.Printable(cmp.Or(id.text(), strings.Trim(string(id), `"`)))
+	job.ID = work.Printable(cmp.Or(id.text(), string(id)))
 	digest := work.SHA256(append(job.HeaderAt(s.client.config.Protocol, 0), job.Personal[:]...))
 	return &issued{job: job, id: id, digest: digest, prefix: extranonce.prefix}, nil
 }
@@ -125,9 +122,6 @@ func (s *session) issue(next *issued) {
 	}
 	s.jobs = append(s.jobs, next)
 
-	times := c.repeats.get(next.digest)
-	c.repeats.put(next.digest, times+1)
-	next.salt = addSalt(next.job, times)
 	next.job.Serial = work.NextSerial()
 
 	c.worked, s.trouble = true, nil
@@ -147,23 +141,4 @@ func (i *issued) repeats(old *issued) bool {
 func (i *issued) retires(old *issued) bool {
 	idReused := bytes.Equal(i.id, old.id) && i.digest != old.digest
 	return i.job.Clean || idReused || !bytes.Equal(i.prefix, old.prefix)
-}
-
-// addSalt takes the first of the miner's free bytes, where there are enough, for a count of how
-// often this work has come before. Pools send the same work again with a new id or target, or after
-// a new connection, and the devices start every job at position 0.
-func addSalt(job *work.Job, times uint16) []byte {
-	salt := binary.LittleEndian.AppendUint16(nil, times)
-	if c := job.Coinbase; c != nil {
-		// Two bytes, with the 32-bit nonce, last a rig an hour.
-		salt = salt[:min(max(c.ExtranonceSize-2, 0), len(salt))]
-		c.Before = append(c.Before, salt...)
-		c.ExtranonceSize -= len(salt)
-		return salt
-	}
-	// So do three bytes of an Equihash nonce.
-	salt = salt[:min(max(job.FreeBytes-3, 0), len(salt))]
-	copy(job.Header[work.ZcashHeaderSize-job.FreeBytes:], salt)
-	job.FreeBytes -= len(salt)
-	return salt
 }

@@ -1,10 +1,6 @@
 package stratum
 
-import (
-	"time"
-
-	"adit/host/internal/work"
-)
+import "time"
 
 // What a pool may send. Each limit is far above what real pools do; docs/pools.md states them.
 const (
@@ -15,6 +11,7 @@ const (
 	maxJobIDBytes       = 256
 	maxNoticesPerSecond = 300
 	maxBadLinesInARow   = 20
+	maxRemarksPerMinute = 10
 	maxRedirectWait     = 30 * time.Second
 )
 
@@ -64,26 +61,18 @@ func patienceWithin(timeout time.Duration) patience {
 	}
 }
 
-// recent is a map that keeps at least its last `size` entries, and at most twice as many.
-type recent[V any] struct {
-	size         int
-	newer, older map[work.Hash]V
+// A quota allows so many events in each period.
+type quota struct {
+	most   int
+	period time.Duration
+	began  time.Time
+	used   int
 }
 
-func newRecent[V any](size int) *recent[V] {
-	return &recent[V]{size: size, newer: map[work.Hash]V{}}
-}
-
-func (r *recent[V]) get(key work.Hash) V {
-	if value, ok := r.newer[key]; ok {
-		return value
+func (q *quota) allow() bool {
+	if now := time.Now(); now.Sub(q.began) >= q.period {
+		q.began, q.used = now, 0
 	}
-	return r.older[key]
-}
-
-func (r *recent[V]) put(key work.Hash, value V) {
-	if len(r.newer) == r.size {
-		r.older, r.newer = r.newer, map[work.Hash]V{}
-	}
-	r.newer[key] = value
+	q.used++
+	return q.used <= q.most
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"strings"
 	"time"
+
+	"github.com/sirupsen/logrus"
 )
 
 // handleNotice acts on what the pool sends of its own accord. An unknown method is ignored.
@@ -34,7 +36,7 @@ func (s *session) handleNotice(m *message) error {
 	case "client.show_message":
 		if text := c.clean(params.at(0).text()); text != c.status.Message {
 			c.status.Message = text
-			c.log.Infof("the pool says: %s", text)
+			c.remark(logrus.InfoLevel, "the pool says: %s", text)
 			c.sink.SetStatus(c.status)
 		}
 	case "client.get_version":

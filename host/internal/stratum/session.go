@@ -9,8 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"sync"
 	"time"
+
+	"github.com/sirupsen/logrus"
 )
 
 // The ids of the requests that open a session. Shares count on from there.
@@ -32,7 +33,7 @@ type session struct {
 	sendErr error
 
 	subscribed, authorized bool
-	// askedExtranonce says that mining.extranonce.subscribe is the last thing that happened.
+	// askedExtranonce says that mining.extranonce.subscribe is unanswered, and may yet make the pool hang up.
 	askedExtranonce bool
 	// healthy says that a share was accepted, or that there was work for a good while.
 	healthy bool
@@ -42,9 +43,8 @@ type session struct {
 	jobDue  time.Time
 	trouble error
 
-	// notices counts the lines that no request asked for, in the second that began at `second`.
-	notices  int
-	second   time.Time
+	// notices bounds the lines that no request asked for.
+	notices  quota
 	badLines int
 
 	jobBook
@@ -56,6 +56,7 @@ func newSession(client *Client, conn net.Conn, pool address) *session {
 	return &session{
 		client: client, conn: conn, pool: pool,
 		opened: now, lastHeard: now, jobDue: now.Add(client.patience.firstJob),
+		notices:   quota{most: maxNoticesPerSecond, period: time.Second},
 		shareBook: shareBook{outbox: make(chan submission, maxPendingShares), lastID: idExtranonce},
 	}
 }
@@ -67,9 +68,11 @@ func (s *session) run(ctx context.Context) error {
 		time.AfterFunc(s.client.patience.farewell, func() { _ = s.conn.Close() })
 	})()
 	lines := make(chan []byte)
-	var reader sync.WaitGroup
 	var readErr error
-	reader.Go(func() { readErr = readLines(s.conn, lines) })
+	go func() {
+		defer close(lines)
+		readErr = readLines(s.conn, lines)
+	}()
 	defer func() {
 		_ = s.conn.Close()
 		for range lines {
@@ -85,7 +88,6 @@ func (s *session) run(ctx context.Context) error {
 		select {
 		case line, open := <-lines:
 			if !open {
-				reader.Wait()
 				return s.explainClose(readErr)
 			}
 			err = s.receive(line)
@@ -96,7 +98,7 @@ func (s *session) run(ctx context.Context) error {
 		case <-stopping:
 			stopping = nil
 		}
-		if stopping == nil && len(s.outbox) == 0 && len(s.pending) == 0 && ctx.Err() != nil {
+		if ctx.Err() != nil && len(s.outbox) == 0 && len(s.pending) == 0 {
 			return ctx.Err()
 		}
 	}
@@ -105,7 +107,6 @@ func (s *session) run(ctx context.Context) error {
 
 // readLines passes on every line that is not blank, until the connection ends.
 func readLines(conn net.Conn, lines chan<- []byte) error {
-	defer close(lines)
 	scanner := bufio.NewScanner(conn)
 	scanner.Buffer(nil, maxLineBytes)
 	for scanner.Scan() {
@@ -170,7 +171,10 @@ func (s *session) receive(line []byte) error {
 	if m.Method != "" {
 		return cmp.Or(s.countNotice(), s.handleNotice(m))
 	}
-	switch id, _ := m.ID.whole(s.lastID); {
+	id, _ := m.ID.whole(s.lastID)
+	switch share := s.takePending(id); {
+	case share != nil:
+		return s.handleVerdict(share, m)
 	case id == idSubscribe && !s.subscribed:
 		return s.handleSubscribed(m)
 	case id == idAuthorize && s.subscribed && !s.authorized:
@@ -178,8 +182,6 @@ func (s *session) receive(line []byte) error {
 	case id == idExtranonce:
 		// Any answer will do: the request is optional.
 		s.askedExtranonce = false
-	case s.handleVerdict(id, m):
-		return nil
 	case !m.Error.null():
 		_, text := m.failure()
 		s.complain(fmt.Errorf("the pool reports: %s", text))
@@ -197,20 +199,15 @@ func (s *session) skip(line []byte, err error) error {
 	return s.countNotice()
 }
 
-// complain logs a fault that the session can live with, unless it is much like the last, and
-// keeps it as the likely reason should no work come.
+// complain logs a fault that the session can live with, and keeps the first as the likely reason
+// should no work come.
 func (s *session) complain(err error) {
-	if s.trouble == nil {
-		s.client.log.Warn(s.client.clean(err.Error()))
-		s.trouble = err
-	}
+	s.client.remark(logrus.WarnLevel, "%v", err)
+	s.trouble = cmp.Or(s.trouble, err)
 }
 
 func (s *session) countNotice() error {
-	if now := time.Now(); now.Sub(s.second) >= time.Second {
-		s.second, s.notices = now, 0
-	}
-	if s.notices++; s.notices > maxNoticesPerSecond {
+	if !s.notices.allow() {
 		return fmt.Errorf("the pool sent more than %d jobs and notices in one second", maxNoticesPerSecond)
 	}
 	return nil
@@ -220,7 +217,7 @@ func (s *session) handleSubscribed(m *message) (err error) {
 	result := m.Result.list()
 	if !m.Error.null() || len(result) == 0 {
 		_, text := m.failure()
-		return refuse("the pool refused the subscription (%s); check --algo and the pool's port", text)
+		return fmt.Errorf("the pool refused the subscription (%s); check --algo and the pool's port", text)
 	}
 	if s.extranonce, err = s.client.dialect.parseExtranonce(result[1:], nil); err != nil {
 		return err

@@ -14,8 +14,11 @@ const (
 	codeStale          = 21
 )
 
-// staleText covers the pools that give no code, or their own.
-var staleText = regexp.MustCompile(`(?i)stale|job.*(not found|expired)|(invalid|unknown) job`)
+// Pools agree on few error codes, so a verdict is also told by its text.
+var (
+	staleText     = regexp.MustCompile(`(?i)stale|job.*(not found|expired)|(invalid|unknown) job`)
+	forgottenText = regexp.MustCompile(`(?i)unauthori[sz]ed|not subscribed`)
+)
 
 // A submission is a share, and who hears its verdict.
 type submission struct {
@@ -41,14 +44,16 @@ type shareBook struct {
 
 // sendable gives the outbox, or nil while the pool has enough to chew on.
 func (s *session) sendable() <-chan submission {
-	inFlight, since := 0, time.Now().Add(-s.client.patience.window)
-	for i, p := range slices.Backward(s.pending) {
+	if len(s.pending) == 0 {
+		return s.outbox
+	}
+	// The next share will be as long as the last.
+	inFlight, since := s.pending[len(s.pending)-1].size, time.Now().Add(-s.client.patience.window)
+	for _, p := range slices.Backward(s.pending) {
 		if p.sent.Before(since) {
 			break
 		}
-		if inFlight += p.size; i == len(s.pending)-1 {
-			inFlight += p.size // The next share will be as long as the last.
-		}
+		inFlight += p.size
 	}
 	if inFlight > windowBytes || len(s.pending) == maxPendingShares {
 		return nil
@@ -58,36 +63,38 @@ func (s *session) sendable() <-chan submission {
 
 func (s *session) submit(sub submission) {
 	c, job := s.client, s.find(sub.share.Job)
-	switch {
-	case job == nil:
+	if job == nil {
 		sub.done(work.Verdict{Outcome: work.Stale, Reason: "its job had ended"})
-	case c.sent.get(sub.share.Hash):
-		// Work with no room for a salt has come twice, and pools ban for duplicates.
-		sub.done(work.Verdict{Outcome: work.Stale, Reason: "the pool repeated its job, and has had this share"})
-	default:
-		c.sent.put(sub.share.Hash, true)
-		s.lastID++
-		params := append([]any{c.config.User, job.id}, c.dialect.submitParams(sub.share, job.salt)...)
-		size := s.request(s.lastID, "mining.submit", params...)
-		s.pending = append(s.pending, pendingShare{s.lastID, size, time.Now(), sub.done})
+		return
 	}
+	s.lastID++
+	params := append([]any{c.config.User, job.id}, c.dialect.submitParams(sub.share)...)
+	size := s.request(s.lastID, "mining.submit", params...)
+	s.pending = append(s.pending, pendingShare{s.lastID, size, time.Now(), sub.done})
 }
 
-// handleVerdict says whether a reply was to a pending share.
-func (s *session) handleVerdict(id int, m *message) bool {
-	i, found := slices.BinarySearchFunc(s.pending, id, func(p pendingShare, id int) int { return p.id - id })
+// takePending removes and gives the share that a reply is to, or nil.
+func (b *shareBook) takePending(id int) *pendingShare {
+	i, found := slices.BinarySearchFunc(b.pending, id, func(p pendingShare, id int) int { return p.id - id })
 	if !found {
-		return false
+		return nil
 	}
-	done := s.pending[i].done
-	s.pending = slices.Delete(s.pending, i, i+1)
-	s.lastVerdict, s.askedExtranonce = time.Now(), false
+	share := b.pending[i]
+	b.pending = slices.Delete(b.pending, i, i+1)
+	return &share
+}
 
+func (s *session) handleVerdict(share *pendingShare, m *message) error {
 	verdict := verdictOf(m)
 	verdict.Reason = s.client.clean(verdict.Reason)
+	share.done(verdict)
+
+	s.lastVerdict, s.askedExtranonce = time.Now(), false
 	s.healthy = s.healthy || verdict.Outcome == work.Accepted
-	done(verdict)
-	return true
+	if forgottenText.MatchString(verdict.Reason) {
+		return fmt.Errorf("the pool has forgotten the login (%s)", verdict.Reason)
+	}
+	return nil
 }
 
 func verdictOf(m *message) work.Verdict {

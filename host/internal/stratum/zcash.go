@@ -25,7 +25,7 @@ var (
 // version and the reserved field are opaque.
 type zcash struct {
 	config *Config
-	log    logrus.FieldLogger
+	remark func(level logrus.Level, format string, args ...any)
 	// personal is the personalization in use, and named the last one that the pool named.
 	personal, named work.Personal
 }
@@ -112,18 +112,18 @@ func (z *zcash) takePersonal(name string) error {
 	case named == z.personal:
 	case z.config.AutoPersonal:
 		z.personal = named
-		z.log.Infof("the pool's personalization is %q", name)
+		z.remark(logrus.InfoLevel, "the pool's personalization is %q", name)
 	case named != z.named:
-		z.log.Warnf("the pool names the personalization %q, but %q is set; if shares are rejected, use --pers auto", name, z.personal[:])
+		z.remark(logrus.WarnLevel, "the pool names the personalization %q, but %q is set; if shares are rejected, use --pers auto", name, z.personal[:])
 	}
 	z.named = named
 	return nil
 }
 
-func (*zcash) submitParams(share work.Share, salt []byte) []any {
+func (*zcash) submitParams(share work.Share) []any {
 	return []any{
 		hex.EncodeToString(share.Header[work.ZcashTimeOffset:][:4]),
-		hex.EncodeToString(share.Header[work.ZcashHeaderSize-share.Job.FreeBytes-len(salt):]),
+		hex.EncodeToString(share.Header[work.ZcashHeaderSize-share.Job.FreeBytes:]),
 		hex.EncodeToString(work.WithLength(share.Solution)),
 	}
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // maxText is the most characters that Printable keeps.
-const maxText = 200
+const maxText = 300
 
 // Printable makes a pool's or node's text fit for one line of a terminal or log: white space
 // becomes single spaces, control and format characters go, and a long text is cut short.
