@@ -8,7 +8,14 @@
 
 // Loops over private arrays are unrolled and their functions inlined, so that every index is a
 // constant and the arrays stay in registers.
+//
+// Intel's GPU compiler drops the pragmas of a function's loops if it meets a call before it has read
+// the callee. It reads static functions callers first, and others in the order of the source.
+#ifdef cl_intel_subgroups
+#define INLINE __attribute__((always_inline))
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 
