@@ -160,7 +160,9 @@ function showStatus(status, className, trouble) {
 function show(s, history) {
   document.title = `${rate(s.rate, s.unit)} · Adit`;
   const starting = s.pool.connected && s.devices.some((d) => ["starting", "compiling", "testing"].includes(d.state));
-  if (!s.trouble) showStatus("mining", "good", "");
+  const mining = s.devices.filter((d) => d.state === "mining").length;
+  if (!s.trouble && mining === s.devices.length) showStatus("mining", "good", "");
+  else if (!s.trouble) showStatus(`${mining} of ${s.devices.length} mining`, "warning", "");
   else if (starting) showStatus("starting", "warning", "");
   else showStatus("not mining", "error", s.trouble);
   fill("about", `${s.algorithm} · up ${duration(s.uptime_seconds)}`);
