@@ -3,6 +3,8 @@ package config
 import (
 	"slices"
 	"strings"
+
+	"adit/host/internal/algo"
 )
 
 // An Option is a flag and, with "_" for "-", a key of the file.
@@ -34,6 +36,11 @@ const (
 	OutputGroup    Group = "Output"
 )
 
+var (
+	redirects  = []string{"same-host", "any", "never"}
+	logFormats = []string{"text", "json"}
+)
+
 // Options lists every setting.
 var Options = slices.Concat(
 	group(AlgorithmGroup,
@@ -57,7 +64,7 @@ var Options = slices.Concat(
 		poolOption("vote v", "Heavycoin's block reward `VOTE`", into(parseWhole[uint16], func(p *Pool) *uint16 { return &p.Vote })),
 		poolOption("proxy x", "connect through the proxy at `URL`, socks5://[USER:PASSWORD@]HOST:PORT", into(parseText, func(p *Pool) *string { return &p.Proxy })),
 		poolOption("tls-fingerprint", "trust the certificate whose SHA-256 is `HEX`, and no other", into(parseText, func(p *Pool) *string { return &p.Fingerprint })),
-		poolOption("redirect", "`WHERE` a pool may send the miner: same-host (the default), any or never", into(oneOf("same-host", "any", "never"), func(p *Pool) *string { return &p.Redirect })),
+		poolOption("redirect", "`WHERE` a pool may send the miner: same-host (the default), any or never", into(oneOf(redirects...), func(p *Pool) *string { return &p.Redirect })),
 		poolOption("no-extranonce", "do not send mining.extranonce.subscribe", into(parseSwitch, func(p *Pool) *bool { return &p.NoExtranonce })),
 		poolOption("timeout T", "drop a pool that is silent for `SECONDS`", into(parseSeconds, func(p *Pool) *duration { return &p.Timeout })),
 		poolOption("coinbase-addr", "solo: the `ADDRESS` that found blocks pay", into(parseText, func(p *Pool) *string { return &p.CoinbaseAddress })),
@@ -76,7 +83,7 @@ var Options = slices.Concat(
 	),
 	group(OutputGroup,
 		option("log-file logfile", "also write the log to `FILE`, rotated at 10 MiB", into(parseText, func(c *Config) *string { return &c.LogFile })),
-		option("log-format", "the log's `FORMAT`: text or json", into(oneOf("text", "json"), func(c *Config) *string { return &c.LogFormat })),
+		option("log-format", "the log's `FORMAT`: text or json", into(oneOf(logFormats...), func(c *Config) *string { return &c.LogFormat })),
 		option("no-color nocolor", "no colour, even on a terminal", into(parseSwitch, func(c *Config) *bool { return &c.NoColor })),
 		option("quiet q", "leave jobs and accepted shares out of the log", into(parseSwitch, func(c *Config) *bool { return &c.Quiet })),
 		option("debug D", "log every job, share and delay", into(parseSwitch, func(c *Config) *bool { return &c.Debug })),
@@ -118,4 +125,31 @@ func lookupOption(name string) Option {
 		}
 	}
 	return Option{}
+}
+
+// Suggestions lists usual values of a flag, for a shell to offer.
+func Suggestions(flag string) (values []string) {
+	switch flag {
+	case "a", "algo":
+		for _, a := range algo.All() {
+			values = append(values, a.Name)
+		}
+	case "variant":
+		for _, a := range algo.All() {
+			values = append(values, a.Variants...)
+		}
+	case "coin":
+		for _, coin := range algo.Coins() {
+			values = append(values, coin.Ticker)
+		}
+	case "d", "devices":
+		values = []string{"intel", "amd", "nvidia", "cpu"}
+	case "pers":
+		values = []string{auto}
+	case "log-format":
+		values = logFormats
+	case "redirect":
+		values = redirects
+	}
+	return slices.Compact(slices.Sorted(slices.Values(values)))
 }

@@ -63,6 +63,8 @@ type Batch struct {
 	// Serial numbers a device's batches from 0, in the order in which they finished.
 	Serial uint64
 	Job    *work.Job
+	// Busy is the time since the batch before it reached the rig, or since an idle device got work.
+	Busy time.Duration
 	*worker.Result
 	worker.Findings
 }

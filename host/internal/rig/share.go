@@ -14,7 +14,7 @@ import (
 const sampleEvery = 16
 
 // check has the CPU look at a batch, counts it, and submits its shares. It gives the first fault.
-func (d *device) check(batch Batch, took time.Duration) error {
+func (d *device) check(batch Batch) error {
 	r := d.rig
 	batch.Findings = worker.Check(r.config.Algorithm, batch.Job, batch.Result, sampleEvery)
 	done := batch.Count
@@ -22,7 +22,7 @@ func (d *device) check(batch Batch, took time.Duration) error {
 		done = uint64(batch.Sound)
 	}
 	r.locked(func() {
-		d.meter.add(float64(done), took)
+		d.meter.add(float64(done), batch.Busy)
 		d.tally.Invalid += uint64(len(batch.Faults))
 		d.tally.Shares.Pending += uint64(len(batch.Shares))
 	})

@@ -207,10 +207,10 @@ func (s *shift) finish(result *worker.Result) error {
 		s.rig.noteDelay(s.device, max(began.Sub(l.offer.since), 0))
 	}
 
-	batch, took := Batch{Serial: s.batches, Job: l.offer.job, Result: result}, s.busySince.Sub(began)
+	batch := Batch{Serial: s.batches, Job: l.offer.job, Busy: s.busySince.Sub(began), Result: result}
 	s.batches++
 	s.rig.checks.Go(func() error {
-		if fault := s.check(batch, took); fault != nil {
+		if fault := s.check(batch); fault != nil {
 			select {
 			case s.faulty <- fault:
 			default:

@@ -25,6 +25,12 @@ const (
 	loudLines = 40
 )
 
+// The ways in which a child ends without saying why.
+var (
+	ErrDied  = errors.New("the worker process died: its driver crashed, or it was killed")
+	ErrFroze = errors.New("the worker process froze")
+)
+
 // A Process is the parent's hold on a child. A watchdog kills one that stops finishing its work.
 type Process struct {
 	command *exec.Cmd
@@ -104,7 +110,7 @@ func (p *Process) watch() {
 			return
 		case <-ticker.C:
 			if waited := p.dog.overdue(); waited > 0 {
-				p.end(fmt.Errorf("the worker process froze: it finished nothing for %v", waited.Truncate(time.Second)))
+				p.end(fmt.Errorf("%w: it finished nothing for %v", ErrFroze, waited.Truncate(time.Second)))
 			}
 		}
 	}
@@ -128,7 +134,7 @@ func (p *Process) read(messages io.Reader) {
 	for p.life.Err() == nil {
 		var m message
 		if err := decoder.Decode(&m); err != nil {
-			p.end(errors.New("the worker process died: its driver crashed, or it was killed"))
+			p.end(ErrDied)
 			return
 		}
 		p.dog.hear(&m)
@@ -195,7 +201,7 @@ func (p *Process) Send(order Order) {
 	select {
 	case p.orders <- order:
 	default:
-		p.end(errors.New("the worker process froze: it takes no orders"))
+		p.end(fmt.Errorf("%w: it takes no orders", ErrFroze))
 	}
 }
 

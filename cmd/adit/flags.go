@@ -1,0 +1,119 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"adit/host"
+	"adit/host/config"
+)
+
+// shared collects the flags that every command takes, in the order typed, before or after its name.
+type shared struct {
+	configFile string
+	settings   []config.Setting
+}
+
+// flags gives a command's own flags and all shared ones. Its help shows only those that are named,
+// by their own name or their group's, and the config file.
+func (s *shared) flags(shown string, own ...cli.Flag) []cli.Flag {
+	own = append(own, &cli.GenericFlag{
+		Name: "config", Aliases: []string{"c"}, Usage: "read settings from the TOML `FILE`; flags win over it", TakesFile: true,
+		Value: &recorder{record: func(path string) { s.configFile = path }},
+	})
+	names := strings.Fields(shown)
+	for _, o := range config.Options {
+		record := func(value string) { s.settings = append(s.settings, config.Setting{Name: o.Name, Value: value}) }
+		own = append(own, &optionFlag{isSwitch: o.IsSwitch(), GenericFlag: cli.GenericFlag{
+			Name: o.Name, Aliases: o.Aliases, Usage: o.Help, Category: string(o.Group),
+			Hidden: !slices.Contains(names, o.Name) && !slices.Contains(names, string(o.Group)),
+			Value:  &recorder{isSwitch: o.IsSwitch(), record: record},
+		}})
+	}
+	return own
+}
+
+// run loads the config and runs a command that takes no arguments.
+func (s *shared) run(c *cli.Context, command func(*host.Host) error) error {
+	if c.Args().Present() {
+		return strayArgument(c, c.Args().First())
+	}
+	return s.runWithArguments(c, command)
+}
+
+// runWithArguments is run for a command that has checked its arguments itself.
+func (s *shared) runWithArguments(c *cli.Context, command func(*host.Host) error) error {
+	settings, err := config.Load(s.configFile, s.settings)
+	if err != nil {
+		return err
+	}
+	return host.Run(c.Context, settings, command)
+}
+
+// An optionFlag is a flag for a config.Option. Only its help tells a switch from the others.
+type optionFlag struct {
+	cli.GenericFlag
+	isSwitch bool
+}
+
+func (f *optionFlag) TakesValue() bool { return !f.isSwitch }
+
+func (f *optionFlag) String() string { return cli.FlagStringer(f) }
+
+// A recorder is a flag.Value that passes its text on as it is: cli's own lists would split a password at its commas.
+type recorder struct {
+	isSwitch bool
+	record   func(string)
+}
+
+// copied is what cli hands to a flag's other names. No argument can hold a NUL.
+const copied = "\x00"
+
+func (r *recorder) Set(value string) error {
+	if value != copied {
+		r.record(value)
+	}
+	return nil
+}
+
+func (r *recorder) Serialize() string { return copied }
+func (r *recorder) String() string    { return "" }
+func (r *recorder) IsBoolFlag() bool  { return r.isSwitch }
+
+// flagsFirst moves a command's arguments behind its flags, since cli reads no flag after the first argument.
+func flagsFirst(app *cli.App, args []string) []string {
+	if len(args) == 0 {
+		return args
+	}
+	command := &cli.Command{Flags: app.Flags, Subcommands: app.Commands}
+	flags, arguments := []string{args[0]}, []string{}
+	for i := 1; i < len(args); i++ {
+		switch word := args[i]; {
+		case word == "--":
+			return slices.Concat(flags, args[i:i+1], arguments, args[i+1:])
+		case len(word) > 1 && word[0] == '-':
+			flags = append(flags, word)
+			if takesValue(command, strings.TrimLeft(word, "-")) {
+				if i++; i == len(args) {
+					return flags
+				}
+				flags = append(flags, args[i])
+			}
+		case len(arguments) == 0 && command.Command(strings.ToLower(word)) != nil:
+			command = command.Command(strings.ToLower(word))
+			flags = append(flags, command.Name)
+		default:
+			arguments = append(arguments, word)
+		}
+	}
+	return append(flags, arguments...)
+}
+
+func takesValue(command *cli.Command, name string) bool {
+	return slices.ContainsFunc(command.Flags, func(flag cli.Flag) bool {
+		described, ok := flag.(cli.DocGenerationFlag)
+		return ok && slices.Contains(flag.Names(), name) && described.TakesValue()
+	})
+}

@@ -1,0 +1,76 @@
+// Adit is a GPU miner for Equihash and for the Groestl, SHA-256 and Keccak coins.
+//
+// This package holds the flags and the exit codes, with a file for each command. What a command
+// does is in package host.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"adit/host"
+	"adit/host/config"
+)
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+func main() {
+	host.ServeIfWorker()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the program at once.
+	context.AfterFunc(ctx, stop)
+
+	app := newApp()
+	err := app.RunContext(ctx, flagsFirst(app, os.Args))
+	if err == nil {
+		return
+	}
+	if logged := (*host.LoggedError)(nil); !errors.As(err, &logged) {
+		fmt.Fprintf(os.Stderr, "adit: %v\n", err)
+	}
+	if usage := (*config.Error)(nil); errors.As(err, &usage) {
+		os.Exit(exitUsage)
+	}
+	os.Exit(exitFailure)
+}
+
+func newApp() *cli.App {
+	// ccminer's -v is the vote.
+	cli.VersionFlag = &cli.BoolFlag{Name: "version", Aliases: []string{"V"}, Usage: "print the version", DisableDefaultText: true}
+	s := &shared{}
+	mine := mineCommand(s)
+	app := &cli.App{
+		Name:        "adit",
+		Usage:       "a GPU miner for Equihash and the Groestl, SHA-256 and Keccak coins",
+		UsageText:   "adit [COMMAND] [OPTIONS]",
+		Description: "With no command, Adit mines.\n\n" + mine.Description,
+		Version:     host.Version,
+		Flags:       mineCommand(s).Flags,
+		Action:      mine.Action,
+		Commands: []*cli.Command{
+			mine, benchCommand(s), selfTestCommand(s), devicesCommand(s), algosCommand(s),
+			solveCommand(s), verifyCommand(s), configCommand(s), completionCommand(),
+		},
+		OnUsageError: explainUsage,
+		// main chooses the exit code.
+		ExitErrHandler: func(*cli.Context, error) {},
+	}
+	walk(app.Commands, func(c *cli.Command) { c.OnUsageError, c.HideHelpCommand = explainUsage, true })
+	return app
+}
+
+func walk(commands []*cli.Command, visit func(*cli.Command)) {
+	for _, c := range commands {
+		visit(c)
+		walk(c.Subcommands, visit)
+	}
+}

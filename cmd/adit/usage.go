@@ -1,0 +1,88 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"adit/host/config"
+)
+
+// foreignFlags says what to do about those flags of ccminer and lolMiner that Adit does not share.
+var foreignFlags = []struct{ names, advice string }{
+	{"r retries R retry-pause retrydelay retrylimit max-attempts", "drop it: Adit tries its pools again for ever, with backoff"},
+	{"s scantime no-longpoll no-stratum no-gbt submit-stale n-time ethstratum dns-over-https socks5-dns", "drop it: Adit sees to this itself"},
+	{"t threads cpu-affinity cpu-priority cuda-schedule no-cl computemode rebuild-defect", "drop it: Adit runs one worker for each device that -d chooses"},
+	{"l launch-config L lookup-gap texture-cache no-autotune mode keepfree", "drop it: see `adit tune`, --max-memory and the knobs that `adit algos` lists"},
+	{"m diff-multiplier diff", "use --diff-factor, which divides: a multiplier of 2 is --diff-factor 0.5"},
+	{"gpu-clock mem-clock pstate plimit tlimit keep-clocks led cclk mclk coff moff fan pl no-oc-reset", "drop it: Adit changes no clocks, power limits or fans; use the vendor's tool"},
+	{"tstart tmode resume-temp", "drop it: with --temp-limit a card resumes by itself once it has cooled"},
+	{"max-rate max-diff resume-diff resume-rate", "drop it: Adit has only --time-limit, --shares-limit and --temp-limit"},
+	{"N statsavg shortstats longstats statsformat hstats vstats digits basecolor compactaccept hide-diff timeprint silence max-log-rate hwmonitor", "drop it: see --quiet, --debug and --log-format"},
+	{"P protocol protocol-dump", "use --debug"},
+	{"log S syslog syslog-prefix", "use --log-file FILE; under systemd the journal has the log"},
+	{"B background", "drop it: run Adit under systemd, screen or tmux"},
+	{"n ndevs list-devices", "run `adit devices`"},
+	{"list-algos list-coins", "run `adit algos`"},
+	{"devicesbypcie", "drop it: -d takes PCI addresses as they are, in hex, such as 03:00.0"},
+	{"api-remote api-allow api-groups api-mcast apihost", "drop it: the APIs are read-only; give --api or --ccminer-api a whole address, such as 0.0.0.0:4068"},
+	{"tls", "drop it, and for TLS begin the pool's URL with stratum+ssl://"},
+	{"cert", "use --tls-fingerprint with the certificate's SHA-256"},
+	{"port", "put the port into the pool's URL, as in --pool HOST:PORT"},
+	{"worker", "put the worker's name into the user, as in --user WALLET.WORKER"},
+	{"socks5", "use --proxy socks5://HOST:PORT"},
+	{"watchdog", "drop it: Adit always restarts a worker that fails; see --stall-limit"},
+	{"dualmode dualpool dualuser dualpass dualtls dualworker", "drop it: Adit mines one algorithm at a time"},
+	{"cputest", "run `adit selftest`"},
+}
+
+// explainUsage adds the likely fix to the flag parser's complaint.
+func explainUsage(c *cli.Context, err error, _ bool) error {
+	help := "`" + c.Command.HelpName + " --help` lists the options"
+	if name, found := strings.CutPrefix(err.Error(), "flag needs an argument: -"); found {
+		return config.Errorf("%s needs a value; %s", dashed(name), help)
+	}
+	if names, found := strings.CutPrefix(err.Error(), "Cannot use two forms of the same flag: "); found {
+		return config.Errorf("%s are two names of one option; keep to one", strings.Replace(names, " ", " and ", 1))
+	}
+	name, found := strings.CutPrefix(err.Error(), "flag provided but not defined: -")
+	if !found {
+		return config.Errorf("%w; %s", err, help)
+	}
+	var names []string
+	for _, flag := range c.Command.Flags {
+		names = append(names, flag.Names()...)
+	}
+	for _, foreign := range foreignFlags {
+		if slices.Contains(strings.Fields(foreign.names), name) {
+			return config.Errorf("Adit has no %s; %s", dashed(name), foreign.advice)
+		}
+	}
+	if near := config.Closest(name, names); len(near) > 1 {
+		return config.Errorf("unknown option %s; did you mean %s?", dashed(name), dashed(near))
+	}
+	if len(name) > 1 && takesValue(c.Command, name[:1]) && strings.ContainsAny(name, "0123456789:.") {
+		// The rest may be a password.
+		return config.Errorf("unknown option -%s...; put a space between -%[1]s and its value", name[:1])
+	}
+	return config.Errorf("unknown option %s; %s", dashed(name), help)
+}
+
+func dashed(name string) string {
+	if len(name) == 1 {
+		return "-" + name
+	}
+	return "--" + name
+}
+
+func strayArgument(c *cli.Context, word string) error {
+	var commands []string
+	for _, command := range c.Command.Subcommands {
+		commands = append(commands, command.Name)
+	}
+	if near := config.Closest(word, commands); near != "" {
+		return config.Errorf("unknown command %q; did you mean %q?", word, near)
+	}
+	return config.Errorf("stray argument %q; a value follows its option, in quotes if it has spaces; `%s --help` lists what there is", word, c.Command.HelpName)
+}

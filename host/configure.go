@@ -1,0 +1,197 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sirupsen/logrus"
+
+	"adit/host/config"
+	"adit/host/internal/algo"
+	"adit/internal/wholefile"
+)
+
+// CheckConfig goes on from where loading the file stopped: it checks the pools' settings and, where
+// this machine has devices, the knobs against their limits. It connects to nothing.
+func (h *Host) CheckConfig(ctx context.Context, path string) error {
+	named := []*algo.Algorithm{h.config.Algorithm}
+	if len(h.config.Pools) > 0 {
+		a, err := h.algorithm(defaultAlgorithm)
+		if err == nil {
+			_, err = h.source(a, h.config.Pools)
+		}
+		if err != nil {
+			return config.Errorf("%s: %w", path, err)
+		}
+	}
+	for _, entry := range h.config.Entries {
+		named = append(named, entry.Algorithm)
+	}
+
+	m, err := h.openMachine(ctx)
+	if errors.Is(err, errNoDevice) {
+		logrus.Warnf("the knobs were not checked against a device: %v", err)
+		_, err = fmt.Fprintf(h.out, "%s is ok\n", path)
+		return err
+	} else if err != nil {
+		return err
+	}
+	defer m.close()
+	var report strings.Builder
+	for _, d := range m.chosen {
+		for _, a := range algo.All() {
+			if slices.Contains(named, a) {
+				if err := h.describeSettings(&report, m, d, a); err != nil {
+					return err
+				}
+			}
+		}
+		if h.config.Algorithm == nil {
+			if err := h.fitsSomeAlgorithm(m, d); err != nil {
+				return err
+			}
+		}
+	}
+	if len(h.config.Pools) > 0 && h.config.Algorithm == nil {
+		logrus.Warnf("%s names no algo or coin, so mining needs -a or --coin", path)
+	}
+	h.announce(m)
+	_, err = fmt.Fprintf(h.out, "%s%s is ok\n", report.String(), path)
+	return err
+}
+
+// describeSettings writes the knobs in force. Too little memory is the machine's limit, not the file's mistake.
+func (h *Host) describeSettings(to *strings.Builder, m *machine, d *device, a *algo.Algorithm) error {
+	settings, err := h.settings(m, d, a)
+	if isShortOfMemory(err) {
+		logrus.Warn(err)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	fmt.Fprintf(to, "%s on %v:", a.Name, d)
+	knobs := settings[0].plan.Knobs
+	for _, key := range slices.Sorted(maps.Keys(knobs)) {
+		fmt.Fprintf(to, " %s=%s", key, knobs[key])
+	}
+	fmt.Fprintln(to)
+	return nil
+}
+
+// fitsSomeAlgorithm checks a file that leaves the algorithm to the command line.
+func (h *Host) fitsSomeAlgorithm(m *machine, d *device) (refusal error) {
+	for _, a := range algo.All() {
+		_, err := h.settings(m, d, a)
+		if err == nil || isShortOfMemory(err) {
+			return nil
+		}
+		// The refusal to show is that of an algorithm which has the knobs, and so reached the device's limits.
+		var bad *algo.KnobError
+		if refusal == nil || errors.As(err, &bad) && a.CheckKnob(bad.Key, bad.Value) == nil {
+			refusal = err
+		}
+	}
+	return refusal
+}
+
+// InitConfig writes a commented config for this machine's devices: to a new file, or with no path to standard output.
+func (h *Host) InitConfig(ctx context.Context, path string) error {
+	a, err := h.algorithm(defaultAlgorithm)
+	if err != nil {
+		return err
+	}
+	var text strings.Builder
+	h.writePreamble(&text, a)
+	m, err := h.openMachine(ctx)
+	switch {
+	case errors.Is(err, errNoDevice):
+		logrus.Warnf("the file has no device entries: %v", err)
+	case err != nil:
+		return err
+	default:
+		defer m.close()
+		for _, d := range m.chosen {
+			h.writeEntry(&text, m, d, a)
+		}
+	}
+	if path == "" {
+		_, err := fmt.Fprint(h.out, text.String())
+		return err
+	}
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+		return config.Errorf("%s exists already, and is left as it is; name another file", path)
+	}
+	// It will hold a password.
+	if err := wholefile.Write(path, []byte(text.String()), 0o600); err != nil {
+		return err
+	}
+	logrus.Infof("wrote %s; put in your pool and wallet, then run: adit -c %s", path, path)
+	return nil
+}
+
+func (h *Host) writePreamble(to *strings.Builder, a *algo.Algorithm) {
+	pers := "auto"
+	if !h.config.AutoPersonal {
+		pers = string(h.config.Personal[:])
+	}
+	fmt.Fprintf(to, `# Adit's config. Mine with: adit -c FILE    Check it with: adit config check FILE
+# Every option of "adit --help" is also a key here, with _ for -. Flags win over the file.
+
+algo = %q
+`, a.Name)
+	if a.Verify != nil {
+		fmt.Fprintf(to, "pers = %q  # the coin's 8 bytes, or \"auto\" for the pool's\n", pers)
+	}
+	fmt.Fprint(to, `# devices = "0,1"        # indices, PCI addresses or vendors; otherwise every GPU
+# max_memory = "2.5GiB"  # for each device
+# temp_limit = 85        # pause a card at this many degrees Celsius
+# api = "4067"           # a web page at http://127.0.0.1:4067/
+# log_file = 'adit.log'
+
+# Later pools are fallbacks.
+`)
+	pools := h.config.Pools
+	if len(pools) == 0 {
+		pools = []config.Pool{{URL: "stratum+tcp://pool.example:3333", User: "WALLET.rig1"}}
+	}
+	for _, pool := range pools {
+		fmt.Fprintf(to, "[[pool]]\nurl = %q\nuser = %q\npass = \"x\"\n\n", pool.URL, pool.User)
+	}
+	fmt.Fprint(to, `# Each device's knobs, as the miner would choose them; "adit algos" explains them. One that you
+# set comes before any tuning, and never falls back: it works or is an error.
+`)
+}
+
+func (h *Host) writeEntry(to *strings.Builder, m *machine, d *device, a *algo.Algorithm) {
+	match := d.info.PCI
+	if match == "" {
+		match = strconv.Itoa(d.index)
+	}
+	fmt.Fprintf(to, "\n[[device]]  # %s\nmatch = %q\nalgo = %q\n", d.name, match, a.Name)
+	settings, err := h.settings(m, d, a)
+	if err != nil {
+		fmt.Fprintf(to, "# %v\n", err)
+		return
+	}
+	knobs := settings[0].plan.Knobs
+	var perKernel strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(knobs)) {
+		value := knobs[key]
+		if _, err := strconv.Atoi(value); err != nil {
+			value = strconv.Quote(value)
+		}
+		if strings.Contains(key, ".") {
+			fmt.Fprintf(&perKernel, "# kernel.%s = %s\n", key, value)
+		} else {
+			fmt.Fprintf(to, "# %s = %s\n", key, value)
+		}
+	}
+	fmt.Fprint(to, perKernel.String())
+}

@@ -1,0 +1,164 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/sirupsen/logrus"
+
+	"adit/configs"
+	"adit/host/config"
+	"adit/host/internal/algo"
+)
+
+// A setting is the knobs that one worker is started with, and the plan that they give.
+type setting struct {
+	knobs algo.Knobs
+	plan  *algo.Plan
+	// tuned names the stored knobs that are among them, if any are.
+	tuned string
+}
+
+func (s setting) String() string {
+	text := fmt.Sprintf("variant %s, lanes %s", s.plan.Knobs["variant"], s.plan.Knobs["lanes"])
+	if s.tuned != "" {
+		text += ", " + s.tuned
+	}
+	return text
+}
+
+// A layer is stored knobs, and a few words on where they come from.
+type layer struct {
+	name  string
+	knobs algo.Knobs
+}
+
+// userKnobs gives what the user set for a device, and where each knob was set.
+func (h *Host) userKnobs(m *machine, d *device, a *algo.Algorithm) (algo.Knobs, map[string]string) {
+	knobs, places := algo.Knobs{}, map[string]string{}
+	lay := func(place string, stronger algo.Knobs) {
+		knobs = knobs.With(stronger)
+		for key := range stronger {
+			places[key] = place
+		}
+	}
+	for _, entry := range h.config.Entries {
+		if d.matches(entry.Match) && (entry.Algorithm == nil || entry.Algorithm == a) {
+			lay(entry.Place, entry.Knobs)
+		}
+	}
+	if h.config.Variant != "" {
+		lay("--variant", algo.Knobs{"variant": h.config.Variant})
+	}
+	// Equihash has no use for an intensity: one nonce fills a card.
+	if list := h.config.Intensity; len(list) > 0 && a.Verify == nil {
+		if intensity := list[min(max(slices.Index(m.chosen, d), 0), len(list)-1)]; intensity > 0 {
+			whole, fraction := math.Modf(intensity)
+			lay("--intensity", algo.Knobs{"batch_size": fmt.Sprint(uint64(math.Exp2(whole) * (1 + fraction)))})
+		}
+	}
+	return knobs, places
+}
+
+// suits says whether stored knobs are for the variant and lanes that the user set. Sizes that were
+// found for other kernels are no better than the defaults.
+func suits(stored, user algo.Knobs) bool {
+	for _, key := range []string{"variant", "lanes"} {
+		if stored[key] != "" && user[key] != "" && stored[key] != user[key] {
+			return false
+		}
+	}
+	return true
+}
+
+// shippedLayer gives the last entry of the table that fits a device and suits the user, or nil.
+func shippedLayer(table []configs.Tuning, d *device, a *algo.Algorithm, user algo.Knobs) *layer {
+	for _, entry := range slices.Backward(table) {
+		knobs := algo.Knobs{}
+		for key, value := range entry.Knobs {
+			knobs[key] = fmt.Sprint(value)
+		}
+		if d.kind != processor && entry.Fits(a.Name, d.vendor, d.name) && suits(knobs, user) {
+			return &layer{"shipped tuning (" + entry.Basis + ")", knobs}
+		}
+	}
+	return nil
+}
+
+// storedLayers gives the knobs that are on record for a device, best first.
+func (h *Host) storedLayers(d *device, a *algo.Algorithm, user algo.Knobs) ([]layer, error) {
+	table, err := configs.Tunings()
+	var layers []layer
+	if shipped := shippedLayer(table, d, a, user); shipped != nil {
+		layers = append(layers, *shipped)
+	}
+	return layers, err
+}
+
+// settings lists what to try on a device, best first. A knob that cannot work gives a *config.Error
+// that names its place, and too little memory an *algo.MemoryError.
+func (h *Host) settings(m *machine, d *device, a *algo.Algorithm) ([]setting, error) {
+	user, places := h.userKnobs(m, d, a)
+	stored, err := h.storedLayers(d, a, user)
+	if err != nil {
+		return nil, err
+	}
+	list, err := rank(d, a, user, stored, h.config.MaxMemory)
+	if bad := (*algo.KnobError)(nil); errors.As(err, &bad) && places[bad.Key] != "" {
+		return nil, config.Errorf("%s: for %s on %v: %w", places[bad.Key], a.Name, d, err)
+	} else if bad != nil && len(user) > 0 {
+		return nil, config.Errorf("the knobs set for %s on %v do not go together: %w", a.Name, d, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%v: %w", d, err)
+	}
+	return list, nil
+}
+
+// rank lays the user's knobs over each stored layer, then over the defaults, and then over each other
+// variant and way of exchange. So what the miner chose can fall back, and what the user set cannot.
+func rank(d *device, a *algo.Algorithm, user algo.Knobs, stored []layer, maxMemory uint64) ([]setting, error) {
+	var list []setting
+	try := func(base layer) error {
+		knobs := base.knobs.With(user)
+		plan, err := a.Plan(d.info, knobs, maxMemory)
+		if err == nil && !slices.ContainsFunc(list, func(s setting) bool { return maps.Equal(s.plan.Knobs, plan.Knobs) }) &&
+			(len(list) == 0 || heeds(plan, list[0].plan, user)) {
+			list = append(list, setting{knobs, plan, base.name})
+		}
+		return err
+	}
+	for _, base := range stored {
+		if err := try(base); err != nil {
+			logrus.Debugf("%v: the %s is not used: %v", d, base.name, err)
+		}
+	}
+	refusal := try(layer{})
+	if bad := (*algo.KnobError)(nil); len(list) == 0 && errors.As(refusal, &bad) && user[bad.Key] != "" {
+		return nil, refusal
+	}
+	for _, lanes := range algo.Lanes(d.info) {
+		for _, variant := range a.PreferredVariants(d.info) {
+			var short, least *algo.MemoryError
+			if errors.As(try(layer{knobs: algo.Knobs{"lanes": lanes, "variant": variant}}), &short) && errors.As(refusal, &least) && short.Need < least.Need {
+				refusal = short
+			}
+		}
+	}
+	if len(list) == 0 {
+		return nil, refusal
+	}
+	return list, nil
+}
+
+// heeds says whether a fallback still uses each of the user's knobs that the first choice does.
+func heeds(fallback, first *algo.Plan, user algo.Knobs) bool {
+	for key := range user {
+		if first.Knobs[key] != "" && fallback.Knobs[key] == "" {
+			return false
+		}
+	}
+	return true
+}

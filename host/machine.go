@@ -1,0 +1,63 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sirupsen/logrus"
+
+	"adit/host/internal/worker"
+)
+
+// A machine is the devices that OpenCL offers, and the means to start workers on them.
+type machine struct {
+	launcher *worker.Launcher
+	all      []*device
+	// chosen are those that the user asked for, or the miner picked.
+	chosen []*device
+}
+
+var errNoDevice = errors.New("OpenCL offers no device")
+
+// openMachine lists the devices, and fails if there are none.
+func (h *Host) openMachine(ctx context.Context) (*machine, error) {
+	launcher, err := worker.NewLauncher(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%w; `adit doctor` may say why", err)
+	}
+	m := &machine{launcher: launcher, all: arrange(&launcher.Listing)}
+	problems := launcher.Listing.Problems
+	switch {
+	case len(m.all) > 0 || len(h.config.Devices) > 0:
+		m.chosen, err = choose(m.all, h.config.Devices)
+	case len(problems) > 0:
+		err = fmt.Errorf("%w (%s); `adit doctor` says what to install", errNoDevice, problems[0])
+	default:
+		err = fmt.Errorf("%w; `adit doctor` says why, and what to install", errNoDevice)
+	}
+	if err != nil {
+		m.close()
+		return nil, err
+	}
+	for _, problem := range problems {
+		logrus.Warnf("a driver failed to list its devices: %s; `adit doctor` may say why", problem)
+	}
+	return m, nil
+}
+
+func (m *machine) close() { m.launcher.Close() }
+
+// announce gives the notices about the choice of devices. A command calls it once its settings have
+// proved sound, so that a mistake gets its one line and no other.
+func (h *Host) announce(m *machine) {
+	if m.all[0].kind == processor {
+		logrus.Warn("no GPU was found, so the CPU is used, which is very slow; `adit doctor` says why a card is missing")
+	}
+	for _, entry := range h.config.Entries {
+		if !slices.ContainsFunc(m.all, func(d *device) bool { return d.matches(entry.Match) }) {
+			logrus.Warnf("%s: no device here matches %q, so it has no effect", entry.Place, entry.Match)
+		}
+	}
+}

@@ -1,0 +1,158 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"adit/host/internal/algo"
+	"adit/host/internal/report"
+	"adit/host/internal/rig"
+	"adit/host/internal/sensor"
+	"adit/host/internal/work"
+	"adit/host/internal/worker"
+)
+
+// A trial is one algorithm's benchmark on one device. It is a work.Source, so it measures the very
+// path that mines; its job is always the same, and so is the sequence of nonces.
+type trial struct {
+	algorithm *algo.Algorithm
+	starter   *starter
+	job       work.Job
+	retarget  chan work.Target
+
+	mutex     sync.Mutex
+	stopwatch stopwatch
+	ready     *worker.Ready
+	// step is what the device is doing before it is ready.
+	step  worker.Progress
+	watts []float64
+}
+
+func newTrial(a *algo.Algorithm, s *starter, personal work.Personal, length time.Duration) *trial {
+	// Every Equihash solution is a share, so all are verified. A hash gets its target after the warm-up.
+	job := work.Job{ID: "benchmark", Header: make([]byte, a.Protocol.HeaderSize()), Personal: personal, FreeBytes: 8, Target: work.EasiestTarget()}
+	if a.Verify == nil {
+		job.Coinbase, job.Target = &work.Coinbase{ExtranonceSize: 4}, work.TargetFromWork(1<<32)
+	}
+	return &trial{algorithm: a, starter: s, job: job, retarget: make(chan work.Target, 1), stopwatch: stopwatch{algorithm: a, length: length}}
+}
+
+// Run gives the job, and gives it again when its target changes.
+func (t *trial) Run(ctx context.Context, sink work.Sink) error {
+	for target := t.job.Target; ; {
+		job := t.job
+		job.Serial, job.Target = work.NextSerial(), target
+		sink.SetJob(&job)
+		select {
+		case target = <-t.retarget:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// Submit accepts what the rig has verified.
+func (t *trial) Submit(_ work.Share, done func(work.Verdict)) {
+	done(work.Verdict{Outcome: work.Accepted})
+}
+
+var errMeasured = errors.New("the benchmark is over")
+
+// measure runs the trial. If ctx ends first, the error is its cause.
+func (t *trial) measure(ctx context.Context) (report.Result, error) {
+	ctx, end := context.WithCancelCause(ctx)
+	d, card := t.starter.device, t.starter.card()
+	card.Open = t.openOnce(card, end)
+	var watcher sync.WaitGroup
+	watcher.Go(func() { d.sensors().Watch(ctx, t.sense) })
+	err := rig.New(rig.Config{Algorithm: t.algorithm, Cards: []rig.Card{card}, Quiet: true, Checked: func(b rig.Batch) {
+		if t.take(b) {
+			end(errMeasured)
+		}
+	}}, t).Run(ctx)
+	end(err)
+	watcher.Wait()
+	if err := context.Cause(ctx); !errors.Is(err, errMeasured) {
+		return report.Result{}, err
+	}
+
+	result := report.Result{
+		Algorithm: t.algorithm.Name, Variant: t.ready.Knobs["variant"], Knobs: report.Knobs(t.ready.Knobs), Unit: t.algorithm.Unit(),
+		Device: d.name, Index: d.index, Vendor: d.vendor, Driver: d.info.Driver, MemoryBytes: t.ready.MemoryBytes,
+	}
+	for _, watts := range t.watts {
+		result.Watts += watts / float64(len(t.watts))
+	}
+	if t.starter.setup.Profile {
+		result.Profile = &report.Profile{CopyBytesPerSecond: t.ready.CopyRate}
+	}
+	if err := t.stopwatch.fill(&result); err != nil {
+		return result, fmt.Errorf("%v: %w", d, err)
+	}
+	logrus.Infof("device %d: the CPU verified %d results of %s over %d nonces", d.index, t.stopwatch.winners, t.algorithm.Name, t.stopwatch.total.positions)
+	return result, nil
+}
+
+// openOnce ends the trial where a rig that mines would replace the worker.
+func (t *trial) openOnce(card rig.Card, end context.CancelCauseFunc) func(context.Context, func(worker.Progress)) (rig.Worker, error) {
+	return func(ctx context.Context, _ func(worker.Progress)) (rig.Worker, error) {
+		if t.ready != nil {
+			end(fmt.Errorf("%v failed during the benchmark", t.starter.device))
+			return nil, ctx.Err()
+		}
+		w, err := card.Open(ctx, func(step worker.Progress) {
+			t.mutex.Lock()
+			defer t.mutex.Unlock()
+			t.step = step
+		})
+		if err == nil {
+			t.mutex.Lock()
+			defer t.mutex.Unlock()
+			t.ready = new(w.Ready())
+		}
+		return w, err
+	}
+}
+
+// take counts a batch, and says whether there have been enough.
+func (t *trial) take(batch rig.Batch) bool {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	wasRunning := t.stopwatch.running
+	t.stopwatch.add(batch)
+	if t.stopwatch.running && !wasRunning && t.algorithm.Verify == nil {
+		t.retarget <- work.TargetFromWork(t.stopwatch.tries())
+	}
+	return t.stopwatch.done()
+}
+
+// sense keeps the power drawn once the load has lasted a second: a reading is a mean over the last one.
+func (t *trial) sense(reading sensor.Reading) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if reading.Watts != nil && t.stopwatch.running && t.stopwatch.warmUp.busy+t.stopwatch.total.busy >= time.Second {
+		t.watts = append(t.watts, *reading.Watts)
+	}
+}
+
+// progress says what the device is doing, and how far that has come.
+func (t *trial) progress() (string, float64) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.ready == nil {
+		return describeStep(t.step)
+	}
+	return "measuring", t.stopwatch.total.busy.Seconds() / t.stopwatch.length.Seconds()
+}
+
+func describeStep(step worker.Progress) (string, float64) {
+	if step.Testing {
+		return "testing", 1
+	}
+	return "compiling", float64(step.Built) / float64(max(step.Programs, 1))
+}

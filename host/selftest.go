@@ -1,0 +1,77 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/sirupsen/logrus"
+
+	"adit/host/internal/console"
+	"adit/host/internal/worker"
+)
+
+// SelfTest searches the known answers on each chosen device: of the algorithm that is named, or else of all.
+func (h *Host) SelfTest(ctx context.Context) error {
+	m, err := h.openMachine(ctx)
+	if err != nil {
+		return err
+	}
+	defer m.close()
+	rounds, err := h.planRounds(m, "")
+	if err != nil {
+		return err
+	}
+	h.announce(m)
+
+	var rows [][]any
+	failed := 0
+	for _, round := range rounds {
+		errs := h.testRound(ctx, round)
+		if ctx.Err() != nil {
+			break
+		}
+		for i, s := range round.starters {
+			outcome := "ok"
+			if errs[i] != nil {
+				logrus.Errorf("%s on %v: %v", round.algorithm.Name, s.device, errs[i])
+				outcome, failed = "FAILED", failed+1
+			}
+			knobs := s.settings[0].plan.Knobs
+			rows = append(rows, []any{round.algorithm.Name, s.device.index, s.device.name, knobs["variant"], knobs["lanes"], outcome})
+		}
+	}
+	if err := console.Table(h.out, []string{"Algorithm", ">#", "Device", "Variant", "Lanes", "Result"}, rows); err != nil || failed == 0 {
+		return err
+	}
+	return fmt.Errorf("%d of %d self-tests failed; `adit doctor` may say why", failed, len(rows))
+}
+
+// testRound gives each starter's outcome.
+func (h *Host) testRound(ctx context.Context, r round) []error {
+	var mutex sync.Mutex
+	steps, errs := make([]worker.Progress, len(r.starters)), make([]error, len(r.starters))
+	defer h.console.Follow(func() string {
+		mutex.Lock()
+		defer mutex.Unlock()
+		var lines strings.Builder
+		for i, s := range r.starters {
+			doing, fraction := describeStep(steps[i])
+			fmt.Fprintf(&lines, "%s %s %s on %v\n", console.Bar(fraction), doing, r.algorithm.Name, s.device)
+		}
+		return lines.String()
+	})()
+	onEach(r.starters, func(i int) {
+		var p *worker.Process
+		p, errs[i] = r.starters[i].start(ctx, func(step worker.Progress) {
+			mutex.Lock()
+			defer mutex.Unlock()
+			steps[i] = step
+		})
+		if errs[i] == nil {
+			p.Close()
+		}
+	})
+	return errs
+}

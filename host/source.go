@@ -1,0 +1,57 @@
+package host
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/sirupsen/logrus"
+
+	"adit/host/config"
+	"adit/host/internal/algo"
+	"adit/host/internal/demopool"
+	"adit/host/internal/failover"
+	"adit/host/internal/stratum"
+	"adit/host/internal/work"
+)
+
+// source checks the pools' settings and joins them, in order of preference. It does not connect.
+func (h *Host) source(a *algo.Algorithm, pools []config.Pool) (work.Source, error) {
+	sources := make([]work.Source, len(pools))
+	for i, pool := range pools {
+		var err error
+		if sources[i], err = h.client(a, pool); err != nil {
+			if len(pools) > 1 {
+				err = fmt.Errorf("pool %d: %w", i+1, err)
+			}
+			return nil, &config.Error{Err: err}
+		}
+	}
+	return failover.New(logrus.StandardLogger(), sources...), nil
+}
+
+func (h *Host) client(a *algo.Algorithm, pool config.Pool) (work.Source, error) {
+	return stratum.New(stratum.Config{
+		Protocol: &a.Protocol, URL: pool.URL, User: pool.User, Pass: cmp.Or(pool.Pass, "x"), Agent: "adit/" + Version,
+		Personal: h.config.Personal, AutoPersonal: h.config.AutoPersonal, DiffFactor: pool.DiffFactor, Vote: pool.Vote,
+		Proxy: pool.Proxy, Fingerprint: pool.Fingerprint, Redirect: pool.Redirect,
+		NoExtranonceSubscribe: pool.NoExtranonce, Timeout: pool.Timeout, Log: logrus.StandardLogger(),
+	})
+}
+
+// startDemo starts the built-in pool.
+func (h *Host) startDemo(m *machine, a *algo.Algorithm) (*demopool.Pool, work.Source, error) {
+	onCPU := true
+	for _, d := range m.chosen {
+		onCPU = onCPU && d.kind == processor
+	}
+	pool, err := demopool.Start(demopool.Config{Algorithm: a, Personal: h.config.Personal, JobInterval: h.config.DemoJobInterval, CPU: onCPU})
+	if err != nil {
+		return nil, nil, fmt.Errorf("starting the demo pool: %w", err)
+	}
+	source, err := h.source(a, []config.Pool{{URL: pool.URL(), User: "demo"}})
+	if err != nil {
+		pool.Close()
+		return nil, nil, err
+	}
+	return pool, source, nil
+}

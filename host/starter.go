@@ -1,0 +1,140 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/sirupsen/logrus"
+
+	"adit/host/internal/algo"
+	"adit/host/internal/rig"
+	"adit/host/internal/worker"
+)
+
+// slowStart is how long a first start may take before the user is told why.
+const slowStart = 3 * time.Second
+
+// A starter starts one device's workers for one algorithm. The first that passes its self-test
+// settles the knobs for all later ones.
+type starter struct {
+	device   *device
+	settings []setting
+	setup    worker.Setup
+	watch    worker.Watch
+	launch   func(context.Context, worker.Setup, worker.Watch) (*worker.Process, error)
+	settled  bool
+}
+
+// starters plans an algorithm on the chosen devices. One that it does not fit is left out with a
+// warning, unless that leaves none.
+func (h *Host) starters(m *machine, a *algo.Algorithm) ([]*starter, error) {
+	var starters []*starter
+	var unfit []error
+	for _, d := range m.chosen {
+		s, err := h.starter(m, d, a)
+		switch {
+		case isShortOfMemory(err):
+			unfit = append(unfit, err)
+		case err != nil:
+			return nil, err
+		default:
+			starters = append(starters, s)
+		}
+	}
+	if len(starters) == 0 {
+		return nil, unfit[0]
+	}
+	for _, err := range unfit {
+		logrus.Warnf("%v; it is left out", err)
+	}
+	return starters, nil
+}
+
+func isShortOfMemory(err error) bool {
+	var short *algo.MemoryError
+	return errors.As(err, &short)
+}
+
+func (h *Host) starter(m *machine, d *device, a *algo.Algorithm) (*starter, error) {
+	settings, err := h.settings(m, d, a)
+	if err != nil {
+		return nil, err
+	}
+	return &starter{
+		device: d, settings: settings, launch: m.launcher.Open, watch: worker.Watch{Patience: h.config.StallLimit},
+		setup: worker.Setup{Device: d.ref, Algorithm: a.Name, MaxMemory: h.config.MaxMemory, CacheDir: cacheDir()},
+	}, nil
+}
+
+// cacheDir is empty on a system that has no place for one; then every start compiles.
+func cacheDir() string {
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "adit", "programs")
+}
+
+// card gives the device to a rig.
+func (s *starter) card() rig.Card {
+	d := s.device
+	return rig.Card{
+		Index: d.index, Name: d.name, Vendor: d.vendor, PCI: d.info.PCI, Driver: d.info.Driver,
+		Open: func(ctx context.Context, progress func(worker.Progress)) (rig.Worker, error) {
+			p, err := s.start(ctx, progress)
+			if err != nil {
+				return nil, err
+			}
+			return p, nil
+		},
+	}
+}
+
+// start gives a worker that has passed its self-test. progress may be nil.
+func (s *starter) start(ctx context.Context, progress func(worker.Progress)) (*worker.Process, error) {
+	s.watch.Progress = progress
+	if s.settled {
+		return s.attempt(ctx)
+	}
+	notice := time.AfterFunc(slowStart, func() {
+		logrus.Infof("device %d: compiling and testing the kernels for %s; a first start can take minutes", s.device.index, s.setup.Algorithm)
+	})
+	defer notice.Stop()
+	for {
+		p, err := s.attempt(ctx)
+		if errors.Is(err, worker.ErrDied) {
+			// One death may be no fault of the kernels, and a fallback would cost speed for the whole run.
+			logrus.Warnf("device %d: %v; trying again", s.device.index, err)
+			p, err = s.attempt(ctx)
+		}
+		if err == nil {
+			s.settled = true
+			logrus.Infof("%v passed the self-test for %s: %v, %s", s.device, s.setup.Algorithm, s.settings[0], humanize.IBytes(p.Ready().MemoryBytes))
+			logrus.Debugf("device %d has the knobs %v", s.device.index, p.Ready().Knobs)
+		}
+		if err == nil || ctx.Err() != nil || len(s.settings) == 1 {
+			return p, err
+		}
+		logrus.Warnf("device %d: falling back to %v, since %v failed: %v", s.device.index, s.settings[1], s.settings[0], err)
+		s.settings = s.settings[1:]
+	}
+}
+
+// attempt tries the best setting that is left. Once one has worked, a start needs no compiler, and is
+// given only a few times as long as the last one took.
+func (s *starter) attempt(ctx context.Context) (*worker.Process, error) {
+	s.setup.Knobs = s.settings[0].knobs
+	began := time.Now()
+	p, err := s.launch(ctx, s.setup, s.watch)
+	switch {
+	case err == nil:
+		s.watch.Starting = max(4*time.Since(began), worker.DefaultPatience, s.watch.Patience)
+	case errors.Is(err, worker.ErrFroze):
+		s.watch.Starting *= 2
+	}
+	return p, err
+}
