@@ -51,7 +51,7 @@ var vendors = []struct {
 func vendorOf(info *cl.DeviceInfo) string {
 	text := strings.ToLower(work.Printable(info.Vendor))
 	for _, v := range vendors {
-		if info.VendorID == v.id || slices.ContainsFunc(v.words, func(word string) bool { return strings.Contains(text, word) }) {
+		if info.GPU && info.VendorID == v.id || slices.ContainsFunc(v.words, func(word string) bool { return strings.Contains(text, word) }) {
 			return v.name
 		}
 	}

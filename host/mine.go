@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/sirupsen/logrus"
 
@@ -12,7 +11,6 @@ import (
 	"adit/host/internal/algo"
 	"adit/host/internal/demopool"
 	"adit/host/internal/rig"
-	"adit/host/internal/sensor"
 	"adit/host/internal/work"
 )
 
@@ -67,23 +65,17 @@ func (h *Host) whatToMine() (*algo.Algorithm, work.Source, error) {
 }
 
 func (h *Host) mine(ctx context.Context, m *machine, a *algo.Algorithm, starters []*starter, source work.Source) error {
-	plan := rig.Config{Algorithm: a, SharesLimit: h.config.SharesLimit, SelfTestEvery: h.config.SelfTestInterval, Quiet: h.config.Quiet}
+	settings := rig.Config{Algorithm: a, SharesLimit: h.config.SharesLimit, SelfTestEvery: h.config.SelfTestInterval, Quiet: h.config.Quiet}
 	for _, s := range starters {
-		plan.Cards = append(plan.Cards, s.card())
+		settings.Cards = append(settings.Cards, s.card())
 	}
-	r := rig.New(plan, source)
+	r := rig.New(settings, source)
 	logrus.AddHook(r.Events())
 
-	// Those who only watch the rig stay until it has stopped.
-	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
-	var watchers sync.WaitGroup
-	defer watchers.Wait()
-	defer stopWatching()
-	watchers.Go(func() { h.console.Watch(watching, r.Snapshot) })
-	for _, s := range starters {
-		watchers.Go(func() { h.watchSensors(watching, r, s.device) })
+	stopMonitor, err := h.monitor(r, starters)
+	if err != nil {
+		return err
 	}
-
 	logrus.Infof("Adit %s mines %s", Version, a.Name)
 	h.announce(m)
 	if h.config.Demo && len(h.config.Pools) > 0 {
@@ -94,34 +86,10 @@ func (h *Host) mine(ctx context.Context, m *machine, a *algo.Algorithm, starters
 		ctx, cancel = context.WithTimeout(ctx, h.config.TimeLimit)
 		defer cancel()
 	}
-	err := r.Run(ctx)
-	stopWatching()
-	watchers.Wait()
+	err = r.Run(ctx)
+	stopMonitor()
 	if last := r.Snapshot(); err == nil || last.AverageRate > 0 {
 		err = errors.Join(err, h.console.Summary(h.out, last))
 	}
 	return err
-}
-
-func (d *device) sensors() sensor.Card {
-	return sensor.Card{PCI: d.info.PCI, VendorID: d.info.VendorID}
-}
-
-// watchSensors passes a device's readings to the rig, and rests the device while it is too hot.
-func (h *Host) watchSensors(ctx context.Context, r *rig.Rig, d *device) {
-	thermostat := sensor.Thermostat{Limit: h.config.TempLimit}
-	d.sensors().Watch(ctx, func(reading sensor.Reading) {
-		r.SetSensors(d.index, rig.Sensors(reading))
-		if thermostat.Limit == 0 {
-			return
-		}
-		switch hot, changed := thermostat.Update(reading); {
-		case changed && hot:
-			logrus.Warnf("device %d has reached %.0f C, and rests until %.0f C", d.index, thermostat.Limit, thermostat.ResumeAt())
-			r.Pause(d.index, "too hot")
-		case changed:
-			logrus.Infof("device %d has cooled, and mines again", d.index)
-			r.Resume(d.index)
-		}
-	})
 }

@@ -10,6 +10,7 @@ import (
 	"adit/host/internal/algo"
 	"adit/host/internal/demopool"
 	"adit/host/internal/failover"
+	"adit/host/internal/solo"
 	"adit/host/internal/stratum"
 	"adit/host/internal/work"
 )
@@ -30,6 +31,12 @@ func (h *Host) source(a *algo.Algorithm, pools []config.Pool) (work.Source, erro
 }
 
 func (h *Host) client(a *algo.Algorithm, pool config.Pool) (work.Source, error) {
+	if solo.IsURL(pool.URL) {
+		return solo.New(solo.Config{
+			Protocol: &a.Protocol, URL: pool.URL, User: pool.User, Pass: pool.Pass, CookieFile: pool.CookieFile, Proxy: pool.Proxy, Agent: "adit/" + Version,
+			Address: pool.CoinbaseAddress, Coin: h.config.Coin, Personal: h.config.Personal, BlockDir: statePath("blocks"), Log: logrus.StandardLogger(),
+		})
+	}
 	return stratum.New(stratum.Config{
 		Protocol: &a.Protocol, URL: pool.URL, User: pool.User, Pass: cmp.Or(pool.Pass, "x"), Agent: "adit/" + Version,
 		Personal: h.config.Personal, AutoPersonal: h.config.AutoPersonal, DiffFactor: pool.DiffFactor, Vote: pool.Vote,

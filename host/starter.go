@@ -3,8 +3,6 @@ package host
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -68,15 +66,6 @@ func (h *Host) starter(m *machine, d *device, a *algo.Algorithm) (*starter, erro
 		device: d, settings: settings, launch: m.launcher.Open, watch: worker.Watch{Patience: h.config.StallLimit},
 		setup: worker.Setup{Device: d.ref, Algorithm: a.Name, MaxMemory: h.config.MaxMemory, CacheDir: cacheDir()},
 	}, nil
-}
-
-// cacheDir is empty on a system that has no place for one; then every start compiles.
-func cacheDir() string {
-	dir, err := os.UserCacheDir()
-	if err != nil {
-		return ""
-	}
-	return filepath.Join(dir, "adit", "programs")
 }
 
 // card gives the device to a rig.

@@ -67,9 +67,9 @@ func (d *device) settle(job *work.Job, verdict work.Verdict, waited time.Duratio
 		r.stop()
 	}
 	if logrus.IsLevelEnabled(level) {
-		text := fmt.Sprintf("%v: share %s in %d ms (%v)", d, word, waited.Milliseconds(), total)
+		text := fmt.Sprintf("%v: share %s in %d ms; in all %v", d, word, waited.Milliseconds(), total)
 		if verdict.Reason != "" {
-			text += ": " + verdict.Reason
+			text += " (" + verdict.Reason + ")"
 		}
 		entry := routine()
 		if verdict.Outcome == work.Rejected && level == logrus.InfoLevel {
