@@ -17,7 +17,7 @@ import (
 	"adit/host/internal/worker"
 )
 
-// Version is the program's. A release sets it when linking.
+// Version is the program's. scripts/release names the packages after it.
 var Version = "0.1.0"
 
 // defaultAlgorithm is what the demo and a benchmark run when none is named.

@@ -12,7 +12,6 @@ import (
 	"adit/host/config"
 	"adit/host/internal/api"
 	"adit/host/internal/rig"
-	"adit/host/internal/sensor"
 	"adit/host/internal/solo"
 )
 
@@ -36,7 +35,8 @@ func (h *Host) monitor(r *rig.Rig, starters []*starter) (stop func(), err error)
 		{"api", h.config.API, "the web page is at http://%v/", miner.ServeWeb},
 		{"ccminer-api", h.config.CcminerAPI, "ccminer's API is at %v", miner.ServeCcminer},
 	} {
-		if server.address == "" {
+		// To ccminer, a port of 0 means no API.
+		if server.address == "" || server.flag == "ccminer-api" && server.address == "0" {
 			continue
 		}
 		listener, err := api.Listen(server.address)
@@ -56,30 +56,7 @@ func (h *Host) monitor(r *rig.Rig, starters []*starter) (stop func(), err error)
 	}
 	watchers.Go(func() { h.console.Watch(ctx, r.Snapshot) })
 	for _, s := range starters {
-		watchers.Go(func() { h.watchSensors(ctx, r, s.device) })
+		watchers.Go(func() { s.device.sensors().Watch(ctx, heatGuard(r, s.device.index, h.config.TempLimit)) })
 	}
 	return stop, nil
-}
-
-func (d *device) sensors() sensor.Card {
-	return sensor.Card{PCI: d.info.PCI, VendorID: d.info.VendorID}
-}
-
-// watchSensors passes a device's readings to the rig, and rests the device while it is too hot.
-func (h *Host) watchSensors(ctx context.Context, r *rig.Rig, d *device) {
-	thermostat := sensor.Thermostat{Limit: h.config.TempLimit}
-	d.sensors().Watch(ctx, func(reading sensor.Reading) {
-		r.SetSensors(d.index, rig.Sensors(reading))
-		if thermostat.Limit == 0 {
-			return
-		}
-		switch hot, changed := thermostat.Update(reading); {
-		case changed && hot:
-			logrus.Warnf("device %d has reached %.0f C, and rests until %.0f C", d.index, thermostat.Limit, thermostat.ResumeAt())
-			r.Pause(d.index, "too hot")
-		case changed:
-			logrus.Infof("device %d has cooled, and mines again", d.index)
-			r.Resume(d.index)
-		}
-	})
 }

@@ -28,11 +28,12 @@ const (
 	patience = 10 * time.Second
 )
 
-// Watch reports the card's readings every second, until ctx ends. It returns at once for a card
-// with no address, and never waits for a driver that hangs.
+// Watch reports the card's readings every second, until ctx ends. It never waits for a driver that
+// hangs. For a card with no address it reports one empty reading, and returns.
 func (c Card) Watch(ctx context.Context, report func(Reading)) {
 	switch {
 	case c.PCI == "":
+		report(Reading{})
 	case c.VendorID == vendorNVIDIA:
 		watch(ctx, func() Reading { return systemNVML().read(c.PCI) }, report)
 	default:
