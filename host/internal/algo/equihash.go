@@ -29,7 +29,10 @@ func registerEquihash(n, k int, personal, coins string, aliases ...string) {
 		Verify: func(header []byte, personal work.Personal, solution []byte) error {
 			return params.Verify(header, personal, solution)
 		},
-		Variants: []string{"fused", "plain"},
-		plan:     func(*Plan) error { return fmt.Errorf("the solver is being written") },
+		Variants: []string{variantFused, variantPlain},
+		Kernels:  equihashKernels(k),
+		Knobs:    equihashKnobs(),
+		prefer:   equihashVariants,
+		plan:     func(p *Plan) error { return planEquihash(p, n, k) },
 	})
 }

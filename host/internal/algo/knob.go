@@ -87,3 +87,16 @@ func (a *Algorithm) CheckKnob(key, value string) error {
 	}
 	return nil
 }
+
+// get gives a knob's value: for "KERNEL.NAME" the kernel's own if it has one, else the general one.
+func (k Knobs) get(key string) string {
+	if _, name, forKernel := strings.Cut(key, "."); forKernel && k[key] == "" {
+		return k[name]
+	}
+	return k[key]
+}
+
+func (k Knobs) number(key string) int {
+	n, _ := strconv.Atoi(k.get(key))
+	return n
+}

@@ -32,9 +32,11 @@ func (p *pacer) fit(least, most uint64) uint64 {
 	return min(max(steps, 1)*least, most)
 }
 
-// await sleeps until the event of a batch is done, and releases it. The queue must have been flushed.
-func (p *pacer) await(event *cl.Event, queued time.Time, positions uint64) error {
-	defer event.Release()
+// await sleeps until the events of a batch are done, and releases them. Their queues must have been flushed.
+func (p *pacer) await(queued time.Time, positions uint64, events ...*cl.Event) error {
+	for _, event := range events {
+		defer event.Release()
+	}
 	began := queued
 	if p.lastFinished.After(queued) {
 		began = p.lastFinished
@@ -42,13 +44,14 @@ func (p *pacer) await(event *cl.Event, queued time.Time, positions uint64) error
 	expected := time.Duration(p.secondsEach * float64(positions) * float64(time.Second))
 	// The first nap is capped, so that one slow batch cannot make the host oversleep the next.
 	nap := min(time.Until(began.Add(expected*7/8)), longestNap)
-	for {
-		done, err := event.Done()
+	for len(events) > 0 {
+		done, err := events[0].Done()
 		if err != nil {
 			return err
 		}
 		if done {
-			break
+			events = events[1:]
+			continue
 		}
 		time.Sleep(max(nap, shortestNap))
 		nap = min(time.Since(began)/8, longestNap)

@@ -114,8 +114,8 @@ func wordsOf(order binary.ByteOrder, data []byte) []uint32 {
 // one hash in 512 meets. The count fills no whole number of work-groups.
 const (
 	knownScanHeader = "Adit tries this header before it mines, and again while it does, on a card: ????vote"
-	knownScanCount = 4099
-	knownScanWork  = 512
+	knownScanCount  = 4099
+	knownScanWork   = 512
 )
 
 // knownScan gives an algorithm's known answer: the nonces that win on its header of that size.

@@ -17,18 +17,18 @@ func parseSetting(tb testing.TB, setting string) (*Algorithm, Knobs) {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	knobs := Knobs{}
-	for _, field := range fields[1:] {
-		key, value, _ := strings.Cut(field, "=")
-		knobs[key] = value
-	}
-	return a, knobs
+	return a, parseKnobs(strings.Join(fields[1:], " "))
 }
 
 // openDevice opens the device that tests run on, until the test ends.
 func openDevice(tb testing.TB) *Device {
 	tb.Helper()
-	device, err := OpenDevice(testenv.Device(tb), testenv.CacheDir())
+	// PoCL has a cache of its own, and compiles once more when asked for a binary.
+	found, cacheDir := testenv.Device(tb), ""
+	if found.GPU {
+		cacheDir = testenv.CacheDir()
+	}
+	device, err := OpenDevice(found, cacheDir)
 	if err != nil {
 		tb.Fatal(err)
 	}

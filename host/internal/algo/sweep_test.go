@@ -21,17 +21,27 @@ func sweepSettings(b *testing.B) []string {
 	return slices.DeleteFunc(strings.Split(string(text), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
 }
 
-// BenchmarkCompile fills the cache for a sweep. Several processes can share the work, a part each.
+// BenchmarkCompile fills the cache for a sweep. Processes can share the work: ADIT_SWEEP_PART=2/16
+// compiles the third sixteenth of the programs.
 func BenchmarkCompile(b *testing.B) {
+	part, parts := 0, 1
+	if text := os.Getenv("ADIT_SWEEP_PART"); text != "" {
+		if _, err := fmt.Sscanf(text, "%d/%d", &part, &parts); err != nil {
+			b.Fatal(err)
+		}
+	}
 	device := openDevice(b)
+	var programs []Program
 	for _, setting := range sweepSettings(b) {
 		a, knobs := parseSetting(b, setting)
-		plan, err := a.Plan(device.info, knobs, 0)
-		if err == nil {
-			_, err = device.build(plan.Programs)
+		// BenchmarkSweep reports the settings that are refused.
+		if plan, err := a.Plan(device.info, knobs, 0); err == nil {
+			programs = append(programs, slices.DeleteFunc(plan.Programs, func(p Program) bool { return slices.Contains(programs, p) })...)
 		}
-		if err != nil {
-			b.Errorf("%s: %v", setting, err)
+	}
+	for i := part; i < len(programs); i += parts {
+		if _, err := device.build(programs[i : i+1]); err != nil {
+			b.Error(err)
 		}
 	}
 }

@@ -1,0 +1,112 @@
+package algo
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+)
+
+// As kernels/equihash/memory.cl has them.
+const (
+	maxArenas  = 4
+	placeWords = 32
+	arenaShift = 30
+)
+
+// An array is a stretch of device memory that is needed only at some of a solver's steps.
+type array struct {
+	words uint64
+	// live has a bit for each step at which the array's contents matter.
+	live uint64
+
+	arena  int
+	offset uint64
+}
+
+// place is the array's address for a kernel. An array that does not exist has a place that is never used.
+func (a *array) place() uint32 {
+	if a == nil {
+		return 0
+	}
+	return uint32(a.arena)<<arenaShift | uint32(a.offset/placeWords)
+}
+
+func (a *array) end() uint64 { return a.offset + divUp(a.words, placeWords)*placeWords }
+
+func divUp[T int | uint64](x, y T) T { return (x + y - 1) / y }
+
+// peakWords is the most that the arrays hold at any one step: no packing can do with less.
+func peakWords(arrays []*array) (peak uint64) {
+	for step := range 64 {
+		var words uint64
+		for _, a := range arrays {
+			words += a.words * (a.live >> step & 1)
+		}
+		peak = max(peak, words)
+	}
+	return peak
+}
+
+// packArrays places arrays in arenas of at most arenaWords, so that no two that are live at the
+// same step overlap, and gives the arenas' sizes; nil means that they do not fit. Packing is a
+// hard problem, so it tries many orders, always the same ones, and keeps the best.
+func packArrays(arrays []*array, arenaWords uint64) (best []uint64) {
+	const attempts = 400
+	random := rand.New(rand.NewPCG(1, 1))
+	goodEnough := peakWords(arrays) / 200 * 201
+	order, rank := slices.Clone(arrays), map[*array]float64{}
+	var bestOrder []*array
+	for range attempts {
+		// Large and long-lived arrays are the hardest to place, so they tend to go first.
+		for _, a := range arrays {
+			lifetime := float64(bits.OnesCount64(a.live))
+			rank[a] = float64(a.words) * math.Pow(lifetime, 2*random.Float64()) * (0.3 + random.Float64())
+		}
+		slices.SortStableFunc(order, func(a, b *array) int { return cmp.Compare(rank[b], rank[a]) })
+		if sizes := firstFit(order, arenaWords); sizes != nil && (best == nil || sum(sizes) < sum(best)) {
+			best, bestOrder = sizes, slices.Clone(order)
+			if sum(best) <= goodEnough {
+				break
+			}
+		}
+	}
+	firstFit(bestOrder, arenaWords)
+	return best
+}
+
+// firstFit puts each array in turn at the lowest offset of the first arena that has room.
+func firstFit(order []*array, arenaWords uint64) (sizes []uint64) {
+	var placed [maxArenas][]*array // by offset
+	for _, a := range order {
+		for a.arena = 0; ; a.arena++ {
+			if a.arena == maxArenas {
+				return nil
+			}
+			a.offset = 0
+			for _, other := range placed[a.arena] {
+				if other.live&a.live != 0 && other.offset < a.end() {
+					a.offset = max(a.offset, other.end())
+				}
+			}
+			if a.end() <= arenaWords {
+				break
+			}
+		}
+		at, _ := slices.BinarySearchFunc(placed[a.arena], a, func(x, y *array) int { return cmp.Compare(x.offset, y.offset) })
+		placed[a.arena] = slices.Insert(placed[a.arena], at, a)
+		if a.arena == len(sizes) {
+			sizes = append(sizes, 0)
+		}
+		sizes[a.arena] = max(sizes[a.arena], a.end())
+	}
+	return sizes
+}
+
+func sum(numbers []uint64) (total uint64) {
+	for _, n := range numbers {
+		total += n
+	}
+	return total
+}

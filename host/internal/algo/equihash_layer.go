@@ -1,0 +1,200 @@
+package algo
+
+import (
+	"math"
+	"math/bits"
+)
+
+// How a layer gets to its buckets: the values of the knob "write".
+const (
+	writeTwoPass  = "two-pass" // runs to coarse buckets, and a split moves the records
+	writePosition = "position" // runs to coarse buckets, and a split moves only their positions
+	writeOnePass  = "one-pass" // runs straight to the buckets
+	writeSingle   = "single"   // one record at a time
+	writeSectors  = "sectors"  // one padded record at a time, by two work-items
+)
+
+// As kernels/equihash has them.
+const (
+	counterStride       = 8
+	coarseCounterStride = 32
+	sectorWords         = 8
+)
+
+const (
+	methodRuns = iota
+	methodSingle
+	methodSectors
+)
+
+// A puzzle is Equihash's parameters, and how the solver cuts its strings up.
+type puzzle struct {
+	n, k        int
+	bucketBits  int // of each digit, told by a record's bucket and so not stored
+	droppedBits int // at the end of each string, left for the last check
+}
+
+func (z puzzle) digitBits() int      { return z.n / (z.k + 1) }
+func (z puzzle) indexBits() int      { return z.digitBits() + 1 }
+func (z puzzle) keyBits() int        { return z.digitBits() - z.bucketBits }
+func (z puzzle) strings() int        { return 1 << z.indexBits() }
+func (z puzzle) stringsPerHash() int { return 512 / z.n }
+func (z puzzle) buckets() int        { return 1 << z.bucketBits }
+func (z puzzle) meanSlots() int      { return z.strings() / z.buckets() }
+
+// A layer is the sizes of one layer of records.
+type layer struct {
+	puzzle
+	number int
+	write  string
+	// splitBits of the bucket are chosen by the split, if there is one.
+	splitBits int
+	// copied says that the round which reads the layer copies its references out, to free its space.
+	copied bool
+
+	slots, coarseSlots int // in a bucket
+	pairs              int // from one bucket of the layer before
+	// A bucket with less than these is given up.
+	sureSlots, surePairs int
+}
+
+// size works out the capacities. A solution needs about 2^(k+1) records to survive, so they leave
+// room for all but a few records in a million; `scale` multiplies them.
+func (l *layer) size(scale float64) {
+	roundUp := func(x float64, step int) int { return divUp(int(x*scale), step) * step }
+	// A layer's own size varies from nonce to nonce, and each round doubles its excess. Crowded
+	// nonces are the ones rich in solutions, so they must fit.
+	spread := math.Sqrt(5 / float64(l.strings()) * (math.Pow(4, float64(l.number)) - 1) / 3)
+	crowded, sparse := float64(l.meanSlots())*(1+2.5*spread), float64(l.meanSlots())*max(1-4*spread, 0)
+	coarse := crowded * float64(int(1)<<l.splitBits)
+
+	// Records fall in a bucket as by Poisson's law; a bucket's pairs have five times that variance.
+	l.slots = roundUp(crowded+3.5*math.Sqrt(crowded), 8)
+	l.coarseSlots = roundUp(coarse+4*math.Sqrt(coarse), 32)
+	l.pairs = roundUp(crowded+3.2*math.Sqrt(5*crowded), 8)
+	l.sureSlots = int(max(sparse-5.5*math.Sqrt(sparse), 0))
+	l.surePairs = int(max(sparse-5*math.Sqrt(5*sparse), 0))
+}
+
+func wordsFor(bits int) int { return divUp(bits, 32) }
+
+func (l *layer) isSplit() bool      { return l.write == writeTwoPass || l.write == writePosition }
+func (l *layer) byPosition() bool   { return l.write == writePosition }
+func (l *layer) coarseBuckets() int { return l.buckets() >> l.splitBits }
+func (l *layer) slotBits() int      { return bits.Len(uint(l.slots - 1)) }
+func (l *layer) pairBits() int      { return bits.Len(uint(l.pairs - 1)) }
+
+// stringBits is what a record in its bucket holds of its string.
+func (l *layer) stringBits() int {
+	return l.n - l.droppedBits - l.number*l.digitBits() - l.bucketBits
+}
+
+func (l *layer) referenceBits() int {
+	if l.number == 0 {
+		return l.indexBits()
+	}
+	return l.bucketBits + l.pairBits()
+}
+
+// A format is how one kernel writes records: format_t of kernels/equihash/write.cl.
+type format struct {
+	method                  int
+	words, referenceBits    int
+	binAt, binBits          int
+	sideBytes, sideBits     int
+	capacity, counterStride int
+}
+
+// written is the format in which hashing or a round writes the layer.
+func (l *layer) written() format {
+	f := format{
+		words: wordsFor(l.stringBits() + l.referenceBits()), referenceBits: l.referenceBits(),
+		binAt: l.stringBits(), binBits: l.bucketBits, capacity: l.slots, counterStride: counterStride,
+	}
+	if l.isSplit() {
+		f.binAt, f.binBits = l.stringBits()+l.splitBits, l.bucketBits-l.splitBits
+		f.capacity, f.counterStride = l.coarseSlots, coarseCounterStride
+	}
+	switch l.write {
+	case writeTwoPass:
+		f.words = wordsFor(f.binAt + l.referenceBits())
+	case writePosition:
+		f.sideBytes, f.sideBits = 1, l.splitBits
+		if bare := wordsFor(l.stringBits()); bare < f.words && l.referenceBits()+l.splitBits <= 32 {
+			f.words, f.sideBytes = bare, 4
+		}
+	case writeSingle:
+		f.method = methodSingle
+	case writeSectors:
+		f.method = methodSectors
+	}
+	return f
+}
+
+// final is the format of what lies in the buckets: the records, or their positions.
+func (l *layer) final() format {
+	if !l.isSplit() {
+		return l.written()
+	}
+	f := format{
+		words: wordsFor(l.stringBits() + l.referenceBits()), referenceBits: l.referenceBits(),
+		binAt: l.stringBits(), binBits: l.splitBits, capacity: l.slots, counterStride: counterStride,
+	}
+	if l.byPosition() {
+		f.words, f.referenceBits, f.binAt = 1, 32-l.splitBits, 0
+	}
+	return f
+}
+
+// read is the format of the records that a round loads.
+func (l *layer) read() format {
+	if l.byPosition() {
+		return l.written()
+	}
+	return l.final()
+}
+
+// stride is the distance between records, in words.
+func (f format) stride() int {
+	if f.method == methodSectors {
+		return sectorWords
+	}
+	return f.words
+}
+
+// bytes is the memory that one record takes, side included.
+func (f format) bytes() int { return 4*f.stride() + f.sideBytes }
+
+// tagged says that a record has no room to keep its bin bits beside its reference.
+func (f format) tagged() bool {
+	room := 32 * f.words
+	if f.sideBytes != 4 {
+		room -= f.referenceBits
+	}
+	return f.binAt+f.binBits > room
+}
+
+// scratchWords is the local memory that a work-group needs to write `most` records.
+func (f format) scratchWords(most, localSize int) int {
+	switch f.method {
+	case methodRuns:
+		words := most*f.words + divUp(most*f.sideBytes, 4)
+		if f.tagged() {
+			words += divUp(most*divUp(f.binBits, 8), 4)
+		}
+		return words
+	case methodSectors:
+		return 5 * localSize
+	}
+	return 0
+}
+
+func (f format) define(d defines, prefix string, most int) {
+	for name, value := range (defines{
+		"METHOD": f.method, "WORDS": f.words, "REFERENCE_BITS": f.referenceBits, "BIN_AT": f.binAt, "BIN_BITS": f.binBits,
+		"SIDE_BYTES": f.sideBytes, "SIDE_BITS": f.sideBits, "CAPACITY": f.capacity, "COUNTER_STRIDE": f.counterStride,
+		"MOST": most, "TAGGED": f.tagged(),
+	}) {
+		d[prefix+"_"+name] = value
+	}
+}

@@ -1,0 +1,69 @@
+package algo
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"adit/host/internal/work"
+)
+
+// BLAKE2b's constants, from RFC 7693. Each hex digit of a schedule is one message word.
+var (
+	blake2bIV = [8]uint64{
+		0x6a09e667f3bcc908, 0xbb67ae8584caa73b, 0x3c6ef372fe94f82b, 0xa54ff53a5f1d36f1,
+		0x510e527fade682d1, 0x9b05688c2b3e6c1f, 0x1f83d9abfb41bd6b, 0x5be0cd19137e2179,
+	}
+	blake2bSchedules = [10]uint64{
+		0x0123456789abcdef, 0xea489fd61c02b753, 0xb8c052fdae367194, 0x7931dcbe265a40f8, 0x905724afe1bc683d,
+		0x2c6a0b834d75fe19, 0xc51fed4a0763928b, 0xdb7ec13950f4862a, 0x6fe9b308c2d714a5, 0xa2847615fb9e3cd0,
+	}
+)
+
+type blake2bState [16]uint64
+
+func newBlake2bState(chain [8]uint64, bytesSoFar uint64) *blake2bState {
+	v := blake2bState(slices.Concat(chain[:], blake2bIV[:]))
+	v[12] ^= bytesSoFar
+	return &v
+}
+
+// mix is half of the function G, numbered as a round takes its message words.
+func (v *blake2bState) mix(number int, word uint64) {
+	slant, a := number/8, number/2%4
+	b, c, d := 4+(a+slant)%4, 8+(a+2*slant)%4, 12+(a+3*slant)%4
+	turns := [2][2]int{{32, 24}, {16, 63}}[number%2]
+	v[a] += v[b] + word
+	v[d] = bits.RotateLeft64(v[d]^v[a], -turns[0])
+	v[c] += v[d]
+	v[b] = bits.RotateLeft64(v[b]^v[c], -turns[1])
+}
+
+// midstate is the blake2b_midstate_t of kernels/lib/blake2b.cl: all of a hash that comes before its number.
+func (z puzzle) midstate(header []byte, personal work.Personal) []uint64 {
+	const blockBytes, sequentialUnkeyed = 128, 0x01010000
+	chain := blake2bIV
+	chain[0] ^= sequentialUnkeyed | uint64(z.stringsPerHash()*z.n/8)
+	chain[6] ^= binary.LittleEndian.Uint64(personal[:])
+	chain[7] ^= uint64(z.k)<<32 | uint64(z.n)
+
+	v := newBlake2bState(chain, blockBytes)
+	for round := range 12 {
+		for number := range 16 {
+			word := blake2bSchedules[round%10] >> (60 - 4*number) & 15
+			v.mix(number, binary.LittleEndian.Uint64(header[8*word:]))
+		}
+	}
+	for i := range chain {
+		chain[i] ^= v[i] ^ v[i+8]
+	}
+
+	message := []uint64{binary.LittleEndian.Uint64(header[blockBytes:]), uint64(binary.LittleEndian.Uint32(header[blockBytes+8:]))}
+	v = newBlake2bState(chain, work.ZcashHeaderSize+4)
+	v[14] = ^v[14] // the last block
+	v.mix(0, message[0])
+	for number := 2; number < 8; number++ {
+		v.mix(number, 0)
+	}
+	return slices.Concat(chain[:], v[:], message)
+}

@@ -1,0 +1,133 @@
+package algo
+
+import (
+	"adit/cl"
+)
+
+// The arguments of the kernels that change from nonce to nonce come after the arenas and the places.
+const firstNonceArg = maxArenas + 1
+
+// A pipeline solves nonces one after another, on a queue and in memory of its own. When the steps
+// are fused, a nonce is held back once it is hashed: its steps wait to carry the next one's hashing.
+type pipeline struct {
+	*solver
+	session *session
+	queue   *cl.CommandQueue
+	// kernels has each step's kernel, set up for even and for odd nonces.
+	kernels [2][]*cl.Kernel
+	parity  int
+	held    *nonce
+}
+
+// A nonce is one header on its way through a pipeline.
+type nonce struct {
+	midstate []uint64
+	// tag is its number in its batch.
+	tag     uint32
+	haul    *haul
+	isFinal bool
+}
+
+// A haul is what one pipeline finds of one batch.
+type haul struct {
+	results  *cl.Buffer
+	host     *cl.HostBuffer
+	capacity int
+	// landed is set once the last of its nonces has been queued.
+	landed *cl.Event
+	log    launchLog
+}
+
+func openPipeline(session *session, programs []*cl.Program, s *solver) *pipeline {
+	p := &pipeline{solver: s, session: session, queue: session.newQueue()}
+	var arenas [maxArenas]*cl.Buffer
+	args := make([]any, maxArenas)
+	for i := range arenas {
+		if arenas[i] = arenas[0]; i < len(s.memory.arenaWords) {
+			arenas[i] = session.newBuffer(int(s.memory.arenaWords[i]))
+		}
+		args[i] = arenas[i]
+	}
+	for parity := range p.kernels {
+		for i, st := range s.steps {
+			name, places := "run_step", s.memory.places(st, s.layers[0], parity)
+			if st.kind == stepExpand {
+				name, places = "expand", s.memory.trails(s.layers, parity)
+			}
+			kernel := session.newKernel(programs[i], name, append(args, places)...)
+			if st.kind != stepExpand {
+				session.do(func() error { return kernel.SetArgs(firstNonceArg, noHashing(), make([]uint64, midstateWords)) })
+			}
+			p.kernels[parity] = append(p.kernels[parity], kernel)
+		}
+		for _, a := range []*array{s.memory.counters[parity], s.memory.candidateCount[parity]} {
+			session.do(func() error { return p.queue.Zero(arenas[a.arena], int(a.offset), int(a.words)) })
+		}
+	}
+	// A driver that has put off finding the memory finds it now.
+	session.do(func() error { return p.queue.Finish() })
+	return p
+}
+
+const midstateWords = 8 + 16 + 2
+
+func noHashing() []uint32 { return []uint32{0, 0, 0} }
+
+// push queues all that can be queued once a nonce is known.
+func (p *pipeline) push(n *nonce) error {
+	var err error
+	if p.held == nil {
+		err = p.launch(0, n, n.haul)
+	} else {
+		err = p.advance(n)
+	}
+	if p.held = n; err != nil || p.fused {
+		return err
+	}
+	return p.advance(nil)
+}
+
+// advance queues the steps of the nonce that is held, with the hashing of the next, if there is one.
+func (p *pipeline) advance(next *nonce) error {
+	n, last := p.held, len(p.steps)-1
+	p.held = nil
+	for i := 1; i < last; i++ {
+		if err := p.launch(i, next, n.haul); err != nil {
+			return err
+		}
+	}
+	if err := p.kernels[p.parity][last].SetArgs(firstNonceArg, n.midstate, n.haul.results, uint32(n.haul.capacity), n.tag); err != nil {
+		return err
+	}
+	if err := p.launch(last, nil, n.haul); err != nil {
+		return err
+	}
+	p.parity ^= 1
+	if !n.isFinal {
+		return nil
+	}
+	var err error
+	n.haul.landed, err = p.queue.StartRead(n.haul.results, n.haul.host, 1+n.haul.capacity*p.solutionWords())
+	return err
+}
+
+// launch queues a step, with its share of the hashing for `hashed` unless that is nil.
+func (p *pipeline) launch(number int, hashed *nonce, h *haul) error {
+	st, kernel := p.steps[number], p.kernels[p.parity][number]
+	shape := Launch{Kernel: st.name, Groups: st.groups, LocalSize: st.localSize, Bytes: st.bytes}
+	var err error
+	switch {
+	case st.hashes > 0 && hashed != nil:
+		shape.Groups += st.hashGroups()
+		shape.Bytes += uint64((st.endHash - st.firstHash) * p.stringsPerHash() * p.layers[0].written().bytes())
+		// Rounded up, the density picks exactly that many work-groups. The hashing step does not read it.
+		density := divUp(uint64(st.hashGroups())<<32, uint64(shape.Groups))
+		err = kernel.SetArgs(firstNonceArg, []uint32{uint32(st.firstHash), uint32(st.endHash), uint32(density)}, hashed.midstate)
+	case st.hashes > 0:
+		err = kernel.SetArgs(firstNonceArg, noHashing())
+	}
+	if err != nil {
+		return err
+	}
+	return p.session.launch(p.queue, kernel, shape, &h.log)
+}

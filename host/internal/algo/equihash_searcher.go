@@ -1,0 +1,209 @@
+package algo
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"adit/cl"
+	"adit/host/internal/work"
+)
+
+const (
+	solverDepth    = 2
+	maxSolverBatch = 64
+)
+
+// solutionCapacity is the room for the solutions of some nonces. They average two, but come in families.
+func solutionCapacity(nonces int) int { return 64 + 4*nonces }
+
+func (z puzzle) solutionWords() int { return 1 + 1<<z.k }
+
+func (z puzzle) resultWords(nonces int) int { return 1 + solutionCapacity(nonces)*z.solutionWords() }
+
+// A solverSearcher is Equihash's Searcher. It deals each batch's nonces out to its pipelines.
+type solverSearcher struct {
+	*session
+	*solver
+	protocol  *work.Protocol
+	pipelines []*pipeline
+	pacer     pacer
+
+	// The first `queued` voyages are under way, the oldest first.
+	voyages []*voyage
+	queued  int
+}
+
+// A voyage is a batch on its way, with a haul for each pipeline.
+type voyage struct {
+	batch   Batch
+	started time.Time
+	hauls   []*haul
+}
+
+// busy gives the hauls of the pipelines that have a part in the batch.
+func (v *voyage) busy() []*haul { return v.hauls[:min(len(v.hauls), int(v.batch.Count))] }
+
+func openSolver(session *session, programs []*cl.Program, description *solver, protocol *work.Protocol) *solverSearcher {
+	s := &solverSearcher{session: session, solver: description, protocol: protocol}
+	for range description.queueCount {
+		s.pipelines = append(s.pipelines, openPipeline(session, programs, description))
+	}
+	for range solverDepth {
+		v, words := new(voyage), s.resultWords(maxSolverBatch)
+		for _, p := range s.pipelines {
+			v.hauls = append(v.hauls, &haul{results: s.newBuffer(words), host: s.newHostBuffer(p.queue, words)})
+		}
+		s.voyages = append(s.voyages, v)
+	}
+	return s
+}
+
+// Depth is 1 on a processor, where a nonce takes seconds and a second batch would only delay new jobs.
+func (s *solverSearcher) Depth() int {
+	if !s.device.info.GPU && !s.fused {
+		return 1
+	}
+	return solverDepth
+}
+
+func (s *solverSearcher) Fit(*work.Job, uint64) uint64 {
+	if s.batchSize > 0 {
+		return uint64(s.batchSize)
+	}
+	// With one nonce held back, it takes two to keep a pipeline busy while the host collects.
+	pipelines := uint64(len(s.pipelines))
+	return max(s.pacer.fit(pipelines, maxSolverBatch), pipelines*uint64(1+onlyIf(s.fused, 1)))
+}
+
+func (s *solverSearcher) Queue(batch Batch) error {
+	switch {
+	case s.queued == solverDepth:
+		return errors.New("too many batches are queued")
+	case batch.Count == 0 || batch.Count > maxSolverBatch:
+		return fmt.Errorf("a batch holds from 1 to %d nonces, not %d", maxSolverBatch, batch.Count)
+	}
+	v, count, pipelines := s.voyages[s.queued], int(batch.Count), len(s.pipelines)
+	v.batch, v.started = batch, time.Now()
+	s.queued++
+	for i := range count {
+		p, h := s.pipelines[i%pipelines], v.hauls[i%pipelines]
+		if i < pipelines {
+			h.capacity = solutionCapacity(divUp(count, pipelines))
+			if err := p.queue.Zero(h.results, 0, 1); err != nil {
+				return err
+			}
+		}
+		midstate := s.midstate(batch.Job.HeaderAt(s.protocol, batch.First+uint64(i)), batch.Job.Personal)
+		if err := p.push(&nonce{midstate: midstate, tag: uint32(i), haul: h, isFinal: i+pipelines >= count}); err != nil {
+			return err
+		}
+	}
+	return s.flush()
+}
+
+func (s *solverSearcher) flush() error {
+	for _, p := range s.pipelines {
+		if err := p.queue.Flush(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *solverSearcher) Collect() (Result, error) {
+	if s.queued == 0 {
+		return Result{}, errors.New("no batch is queued")
+	}
+	v := s.voyages[0]
+	s.voyages, s.queued = append(s.voyages[1:], v), s.queued-1
+	if err := s.land(v); err != nil {
+		return Result{}, err
+	}
+	result := Result{Batch: v.batch}
+	for _, h := range v.busy() {
+		launches, err := h.log.take()
+		if err != nil {
+			return Result{}, err
+		}
+		finds, err := s.finds(v.batch, h)
+		if err != nil {
+			return Result{}, err
+		}
+		result.Launches, result.Finds = append(result.Launches, launches...), append(result.Finds, finds...)
+	}
+	order := func(a, b Find) int {
+		return cmp.Or(cmp.Compare(a.Position, b.Position), bytes.Compare(a.Solution, b.Solution))
+	}
+	slices.SortFunc(result.Finds, order)
+	result.Finds = slices.CompactFunc(result.Finds, func(a, b Find) bool { return order(a, b) == 0 })
+	return result, nil
+}
+
+// land waits for a voyage. A nonce that is still held back has no successor, and goes on alone.
+func (s *solverSearcher) land(v *voyage) error {
+	for i, h := range v.busy() {
+		if h.landed == nil {
+			if err := errors.Join(s.pipelines[i].advance(nil), s.pipelines[i].queue.Flush()); err != nil {
+				return err
+			}
+		}
+	}
+	var events []*cl.Event
+	for _, h := range v.busy() {
+		events, h.landed = append(events, h.landed), nil
+	}
+	return s.pacer.await(v.started, v.batch.Count, events...)
+}
+
+// finds reads the results of kernels/equihash/expand.cl.
+func (s *solverSearcher) finds(batch Batch, h *haul) (finds []Find, err error) {
+	count := int(h.host.Words[0])
+	if count > h.capacity {
+		return nil, fmt.Errorf("the device reports %d solutions for %d nonces; it is computing wrongly", count, batch.Count)
+	}
+	for words := range slices.Chunk(h.host.Words[1:1+count*s.solutionWords()], s.solutionWords()) {
+		if uint64(words[0]) >= batch.Count {
+			return nil, fmt.Errorf("the device reports nonce %d of a batch of %d; it is computing wrongly", words[0], batch.Count)
+		}
+		finds = append(finds, Find{Position: batch.First + uint64(words[0]), Solution: s.encode(slices.Clone(words[1:]))})
+	}
+	return finds, nil
+}
+
+// encode gives the minimal encoding of a tree's indices, which it puts in order.
+func (z puzzle) encode(indices []uint32) (solution []byte) {
+	for half := 1; half < len(indices); half *= 2 {
+		for node := range slices.Chunk(indices, 2*half) {
+			if node[0] > node[half] {
+				for i := range half {
+					node[i], node[half+i] = node[half+i], node[i]
+				}
+			}
+		}
+	}
+	var pending uint64
+	bits := 0
+	for _, index := range indices {
+		pending = pending<<z.indexBits() | uint64(index)
+		for bits += z.indexBits(); bits >= 8; bits -= 8 {
+			solution = append(solution, byte(pending>>(bits-8)))
+		}
+	}
+	return solution
+}
+
+func (s *solverSearcher) Close() {
+	for _, v := range s.voyages {
+		for _, h := range v.hauls {
+			h.log.discard()
+			if h.landed != nil {
+				h.landed.Release()
+			}
+		}
+	}
+	s.session.Close()
+}

@@ -1,0 +1,187 @@
+package algo
+
+import (
+	"fmt"
+	"maps"
+	"math/bits"
+)
+
+type stepKind int
+
+const (
+	stepHash stepKind = iota
+	stepSplit
+	stepRound
+	stepLast
+	stepExpand
+)
+
+// A step is one kernel of a solver, with the program that is compiled for it.
+type step struct {
+	kind stepKind
+	name string
+	// reads is the layer that it splits or pairs, and writes the one that a round makes.
+	reads, writes *layer
+
+	localSize int
+	groups    int // for its own work
+	tile      int // records for each work-group of a split
+	registers int
+
+	// hashes is how many each work-item of a hashing work-group makes, or 0 if there are none.
+	hashes int
+	// The step makes the hashes numbered firstHash to endHash-1.
+	firstHash, endHash int
+
+	defines                                 defines
+	scratchWords                            int
+	bins, turns, pieceTurns, words, methods int
+	bytes                                   uint64
+}
+
+func (s *step) kernelName() string {
+	switch s.kind {
+	case stepHash:
+		return "hash"
+	case stepSplit:
+		return fmt.Sprint("split", s.reads.number)
+	case stepExpand:
+		return "expand"
+	}
+	return fmt.Sprint("round", s.reads.number+1)
+}
+
+func (s *step) hashGroups() int {
+	if s.hashes == 0 {
+		return 0
+	}
+	return divUp(s.endHash-s.firstHash, s.hashes*s.localSize)
+}
+
+// localBytes is the scratch memory, the bins, and a little that drivers add.
+func (s *step) localBytes() int { return 4*s.scratchWords + 12*s.bins + 64 }
+
+// describe works out the step's compile-time parameters. Where every work-item runs in step with its
+// neighbours, `sure` trades a rare bucket for the tests that would guard the others.
+func (s *step) describe(z puzzle, first *layer, sure bool) {
+	s.bins, s.turns, s.words, s.bytes = 1, 1, 1, s.traffic()
+	s.defines = defines{
+		"N": z.n, "K": z.k, "DROPPED_BITS": z.droppedBits, "LOCAL_SIZE": s.localSize,
+	}
+	switch s.kind {
+	case stepSplit:
+		s.describeSplit(sure)
+	case stepRound:
+		s.describeBucket(sure)
+		s.describeRound(sure)
+	case stepLast:
+		s.describeBucket(sure)
+		s.describeLast()
+	case stepExpand:
+		trees := max(s.localSize>>z.k, 1)
+		s.scratchWords = trees * (3<<z.k + 3)
+		s.define(defines{"CANDIDATES": z.candidates(), "MAX_WORDS": s.words})
+		return
+	}
+	if s.hashes > 0 {
+		s.words = max(s.words, wordsFor(z.n-z.droppedBits))
+		s.willWrite("HASHED", first.written(), s.hashes*s.localSize*z.stringsPerHash())
+	}
+	s.define(defines{
+		"STEP_HASH": s.kind == stepHash, "STEP_SPLIT": s.kind == stepSplit, "STEP_ROUND": s.kind == stepRound,
+		"STEP_LAST": s.kind == stepLast, "HASHES": s.hashes, "REGISTERS": s.registers,
+		"SCRATCH_WORDS": max(s.scratchWords, 4), "MAX_BINS": s.bins, "MAX_TURNS": s.turns,
+		"MAX_PIECE_TURNS": s.pieceTurns, "MAX_WORDS": s.words, "METHODS": s.methods,
+	})
+}
+
+func (s *step) define(more defines) { maps.Copy(s.defines, more) }
+
+// willWrite makes room for a work-group to write up to `most` records.
+func (s *step) willWrite(prefix string, f format, most int) {
+	f.define(s.defines, prefix, most)
+	s.scratchWords = max(s.scratchWords, f.scratchWords(most, s.localSize))
+	s.turns = max(s.turns, divUp(most, s.localSize))
+	s.words, s.methods = max(s.words, f.words), s.methods|1<<f.method
+	if f.method == methodRuns {
+		pieces := f.words / min(f.words&-f.words, 4)
+		s.pieceTurns = max(s.pieceTurns, divUp(most*pieces, s.localSize))
+		s.bins = max(s.bins, 1<<f.binBits)
+	}
+}
+
+func (s *step) describeSplit(sure bool) {
+	l := s.reads
+	s.groups, s.words = l.coarseBuckets()*divUp(l.coarseSlots, s.tile), onlyIf(!l.byPosition(), l.written().words)
+	s.willWrite("OUT", l.final(), s.tile)
+	s.define(defines{
+		"BY_POSITION": l.byPosition(), "SPLIT_BITS": l.splitBits, "SIDE_BYTES": l.written().sideBytes,
+		"COARSE_SLOTS": l.coarseSlots, "COARSE_WORDS": l.written().words, "FULL_TILES_APART": sure,
+	})
+}
+
+func onlyIf(condition bool, n int) int {
+	if condition {
+		return n
+	}
+	return 0
+}
+
+func (s *step) describeBucket(sure bool) {
+	l := s.reads
+	s.groups, s.turns, s.words = l.buckets(), divUp(l.slots, s.localSize), l.read().words
+	s.define(defines{
+		"SLOTS": l.slots, "SLOT_BITS": l.slotBits(), "MEAN_SLOTS": onlyIf(sure, l.meanSlots()), "SURE_SLOTS": onlyIf(sure, l.sureSlots),
+		"STRING_BITS": l.stringBits(), "RECORD_WORDS": l.read().words, "RECORD_STRIDE": l.read().stride(),
+		"BY_POSITION": l.byPosition(), "SPLIT_BITS": l.splitBits, "SIDE_BYTES": l.read().sideBytes,
+		"COARSE_SLOTS": l.coarseSlots, "COPY_REFERENCES": l.copied,
+	})
+}
+
+func (s *step) describeRound(sure bool) {
+	in, out := s.reads, s.writes
+	pairWords := out.pairs
+	if in.slotBits() <= 12 {
+		pairWords /= 2
+	}
+	sortedWords := wordsFor(in.stringBits() - in.keyBits() + in.slotBits())
+	s.scratchWords, s.words = sortedWords*in.slots+1<<in.keyBits()+pairWords, max(s.words, sortedWords)
+	s.willWrite("OUT", out.written(), out.pairs)
+	s.define(defines{
+		"KEY_BITS": in.keyBits(), "PAIRS": out.pairs, "PAIR_BITS": out.pairBits(), "SURE_PAIRS": onlyIf(sure, out.surePairs),
+		// Among 2^25 records, five rounds breed too few of them to matter.
+		"DROP_ZEROS": in.k > 5 || in.digitBits() < 24,
+	})
+}
+
+func (s *step) describeLast() {
+	l := s.reads
+	mapBits := min(l.stringBits(), bits.Len(uint(l.meanSlots()))+4)
+	suspects := min(4*l.slots*l.slots>>mapBits+64, l.slots)
+	s.scratchWords = 1<<(mapBits-4) + 2*suspects
+	s.define(defines{"MAP_BITS": mapBits, "SUSPECTS": suspects, "CANDIDATES": l.candidates()})
+}
+
+// candidates is the room for them: each dropped bit doubles their number, and repeats add thousands.
+func (z puzzle) candidates() int { return 1<<(z.droppedBits+2) + 1<<14 }
+
+// traffic is the device memory that the step's own work reads and writes.
+func (s *step) traffic() uint64 {
+	l := s.reads
+	bytes := 0
+	switch s.kind {
+	case stepHash, stepExpand:
+		return 0
+	case stepSplit:
+		bytes = l.written().bytes() + l.final().bytes()
+		if l.byPosition() {
+			bytes -= 4 * l.written().words
+		}
+	case stepRound:
+		bytes = s.writes.written().bytes() + 4
+		fallthrough
+	case stepLast:
+		bytes += 4*l.read().stride() + onlyIf(l.byPosition(), 4) + onlyIf(l.copied, 4) + onlyIf(l.copied && l.read().sideBytes == 4, 4)
+	}
+	return uint64(bytes) * uint64(l.strings())
+}

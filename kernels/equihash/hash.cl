@@ -1,0 +1,28 @@
+// Layer 0. Each work-item makes HASHES hashes. A record is a string without its last DROPPED_BITS,
+// which expand.cl works out again for the few candidates that need them.
+
+INLINE void hash_tile(const step_t *step, const blake2b_midstate_t *midstate, uint first, uint end)
+{
+    constant format_t *format = &HASHED;
+    record_t records[HASHES * STRINGS_PER_HASH];
+    open_bins(step->bins, format);
+
+    UNROLL
+    for (uint turn = 0; turn < HASHES; turn++) {
+        uint number = first + entry_at(turn);
+        digest_t digest = digest_of(midstate, number);
+        UNROLL
+        for (uint string = 0; string < STRINGS_PER_HASH; string++) {
+            record_t *record = &records[turn * STRINGS_PER_HASH + string];
+            uint index = number * STRINGS_PER_HASH + string;
+            FOR_WORDS(w, MAX_WORDS)
+                record->word[w] = string_word(&digest, string, DROPPED_BITS + 32 * w);
+            address_record(record, index, format);
+            if (index >= min(end * STRINGS_PER_HASH, 1u << INDEX_BITS))
+                record->bin = NO_BIN;
+        }
+    }
+
+    sync_group();
+    write_records(step, records, 0, format, target_at(step, step->places.hashed));
+}

@@ -1,0 +1,169 @@
+// A round. The top KEY_BITS of a record's STRING_BITS are what is left of the digit: its key. A
+// work-group sorts one bucket by key, lists every pair with equal keys, and deals the list out
+// evenly. Its scratch memory:
+//
+//   | sorted records | keys: a word each | pairs: an entry each |
+//
+// A sorted record is the bits below the key and, at the top of its last word, its slot in the
+// bucket. An entry of the table of pairs is the top halves of two such words.
+
+#define KEYS (1 << KEY_BITS)
+#define REST_BITS (STRING_BITS - KEY_BITS)
+#define SORTED_WORDS DIV_UP(REST_BITS + SLOT_BITS, 32)
+
+// An entry of the list is | place of the later record | distance back to the other, less one |.
+// It is stored less its own place in the list, which makes all of one record's entries equal.
+#define DISTANCE_BITS 4
+#if SLOT_BITS + DISTANCE_BITS <= 16
+typedef ushort pair_t;
+#else
+typedef uint pair_t;
+#endif
+
+// Few records have more partners than this, so more are listed in a loop.
+#define USUAL_PARTNERS 4
+
+typedef struct {
+    local uint *sorted, *keys;
+    local pair_t *pairs;
+} sorter_t;
+
+// Sorted records lie in planes: of four words while four are left, then of two, then of one.
+INLINE uint plane_width(uint w)
+{
+    return w < SORTED_WORDS / 4 * 4 ? 4 : w < SORTED_WORDS / 2 * 2 ? 2 : 1;
+}
+
+#define FOR_PLANES(w) FOR_PIECES(w, SORTED_WORDS, plane_width(w))
+
+INLINE local uint *in_plane(sorter_t sorter, uint w, uint place)
+{
+    return sorter.sorted + w * SLOTS + place * plane_width(w);
+}
+
+INLINE record_t load_sorted(sorter_t sorter, uint place)
+{
+    record_t record;
+    FOR_PLANES(w)
+        set_piece(&record, w, load_local_piece(in_plane(sorter, w, place), plane_width(w)));
+    return record;
+}
+
+INLINE void store_sorted(sorter_t sorter, uint place, const record_t *record)
+{
+    FOR_PLANES(w)
+        store_local_piece(in_plane(sorter, w, place), plane_width(w), get_piece(record, w));
+}
+
+// Each key starts as key << 16, so that atomic_inc gives a record a ticket of both key and rank.
+INLINE void clear_keys(sorter_t sorter)
+{
+    UNROLL
+    for (uint turn = 0; turn < TURNS(KEYS / 4); turn++)
+        if (reaches(turn, KEYS / 4, KEYS / 4))
+            ((local uint4 *)sorter.keys)[entry_at(turn)] = (4 * entry_at(turn) + (uint4)(0, 1, 2, 3)) << 16;
+}
+
+// Turns each key's count into | its first place in the list of pairs | its first sorted place |.
+// One sum serves both halves, and ends in `total`.
+INLINE void place_keys(sorter_t sorter, local uint *total)
+{
+    local uint4 *keys = (local uint4 *)sorter.keys;
+    UNROLL
+    for (uint turn = 0; turn < TURNS(KEYS / 4); turn++) {
+        if (!any_lane_below(entry_at(turn), KEYS / 4))
+            continue;
+        bool mine = entry_at(turn) < KEYS / 4;
+        uint4 size = mine ? keys[entry_at(turn)] & 0xffffu : 0;
+        size += size * (size - 1) << 15;
+        uint start = lane_reserve(total, size.x + size.y + size.z + size.w);
+        if (mine)
+            keys[entry_at(turn)] = start + (uint4)(0, size.x, size.x + size.y, size.x + size.y + size.z);
+    }
+}
+
+// Puts a record in its sorted place, and lists its pairs with the records of lower rank.
+INLINE void sort_record(sorter_t sorter, record_t *record, uint slot, uint ticket)
+{
+    uint rank = low_bits(ticket, 16), start = sorter.keys[ticket >> 16];
+    uint place = low_bits(start, 16) + rank;
+    uint last = SORTED_WORDS - 1;
+    record->word[last] = with_top_bits(last < words_for(REST_BITS) ? record->word[last] : 0, SLOT_BITS, slot);
+    store_sorted(sorter, place, record);
+
+    uint first = (start >> 16) + rank * (rank - 1) / 2;
+    uint partners = min(rank, sub_sat((uint)PAIRS, first));
+    uint entry = (place << DISTANCE_BITS) - first;
+    UNROLL
+    for (uint i = 0; i < USUAL_PARTNERS; i++)
+        if (i < partners)
+            sorter.pairs[first + i] = entry;
+    // A distance too long to store wraps, and repeats a pair: only copies of one string gather so many.
+    NO_UNROLL
+    for (uint i = USUAL_PARTNERS; i < partners; i++)
+        sorter.pairs[first + i] = entry - (i >> DISTANCE_BITS << DISTANCE_BITS);
+}
+
+// Gives the XOR of a listed pair, and the pair's entry for the table.
+INLINE uint combine_pair(sorter_t sorter, uint number, record_t *sum)
+{
+    uint entry = (pair_t)(sorter.pairs[number] + number), place = entry >> DISTANCE_BITS;
+    record_t x = load_sorted(sorter, place), y = load_sorted(sorter, place - 1 - low_bits(entry, DISTANCE_BITS));
+    FOR_WORDS(w, MAX_WORDS)
+        sum->word[w] = w < SORTED_WORDS ? x.word[w] ^ y.word[w] : 0;
+    return (x.word[SORTED_WORDS - 1] & 0xffff0000) | y.word[SORTED_WORDS - 1] >> 16;
+}
+
+// A sum of zero nearly always uses the same strings twice, and over many rounds such records multiply.
+INLINE bool cancels(const record_t *sum)
+{
+    return (low_bits(sum->word[0], REST_BITS) | (REST_BITS > 32 ? low_bits(sum->word[1], REST_BITS - 32) : 0)) == 0;
+}
+
+INLINE void pair_bucket(const step_t *step, uint bucket)
+{
+    constant format_t *format = &OUT;
+    local uint *keys = step->scratch + SORTED_WORDS * SLOTS, *total = &step->bins->spare;
+    sorter_t sorter = {step->scratch, keys, (local pair_t *)(keys + KEYS)};
+
+    record_t records[TURNS(SLOTS)];
+    uint count = load_bucket(step, bucket, records);
+    if (count == 0)
+        return;
+    clear_keys(sorter);
+    open_bins(step->bins, format);
+    sync_group();
+
+    uint tickets[TURNS(SLOTS)];
+    FOR_TURNS(turn, SLOTS)
+        if (reaches(turn, count, SURE_SLOTS))
+            tickets[turn] = atomic_inc(keys + bit_field(records[turn].word, REST_BITS, KEY_BITS));
+    sync_group();
+
+    place_keys(sorter, total);
+    sync_group();
+
+    FOR_TURNS(turn, SLOTS)
+        if (reaches(turn, count, SURE_SLOTS))
+            sort_record(sorter, &records[turn], entry_at(turn), tickets[turn]);
+    sync_group();
+
+    // As with records, a bucket with fewer than SURE_PAIRS is given up.
+    uint pairs = min(*total >> 16, (uint)PAIRS);
+    if (pairs < SURE_PAIRS)
+        return;
+    global uint *table = array_at(step->memory, step->places.pairs) + bucket * PAIRS + me();
+    record_t sums[TURNS(PAIRS)];
+    FOR_TURNS(turn, PAIRS) {
+        record_t *sum = &sums[turn];
+        sum->bin = NO_BIN;
+        if (reaches(turn, pairs, SURE_PAIRS)) {
+            table[turn * LOCAL_SIZE] = combine_pair(sorter, entry_at(turn), sum);
+            bool dropped = DROP_ZEROS != 0 && cancels(sum);
+            address_record(sum, bucket << PAIR_BITS | entry_at(turn), format);
+            if (dropped)
+                sum->bin = NO_BIN;
+        }
+    }
+    write_records(step, sums, DROP_ZEROS ? 0 : SURE_PAIRS, format, target_at(step, step->places.next));
+}

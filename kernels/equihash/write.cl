@@ -1,0 +1,116 @@
+// Writing records to their buckets, where most of a solver's time goes. A lone store costs about the
+// same whatever its size, so there are three methods, and the best depends on the card:
+//
+//   RUNS      group the work-group's records by bucket in local memory, and write each group as one run
+//   SINGLE    write each record where it belongs: the fewest bytes, and a global atomic each
+//   SECTORS   pad records to 32 bytes, and let two neighbours write the halves of one together
+//
+// The buckets that one work-group can write to are its bins.
+
+#include "equihash/memory.cl"
+#include "equihash/record.cl"
+
+enum { RUNS, SINGLE, SECTORS };
+
+// How a step writes. The host passes each field as a parameter, behind a prefix.
+typedef struct {
+    uint method;
+    uint words;          // of a record, without its side
+    uint reference_bits;
+    uint bin_at, bin_bits; // the string bits that choose the bin
+    uint side_bytes;       // 0; 1 for the bucket bits below the bin's; 4 for those and the reference
+    uint side_bits;
+    uint capacity, counter_stride; // of a bin
+    uint most;                     // records from one work-group
+    uint tagged;                   // the reference covers the bin bits, so RUNS keeps bins in a list of tags
+} format_t;
+
+#define FORMAT(of)                                                                                 \
+    {of##_METHOD,     of##_WORDS,     of##_REFERENCE_BITS, of##_BIN_AT,         of##_BIN_BITS,     \
+     of##_SIDE_BYTES, of##_SIDE_BITS, of##_CAPACITY,       of##_COUNTER_STRIDE, of##_MOST, of##_TAGGED}
+
+#if HASHES
+constant format_t HASHED = FORMAT(HASHED);
+#endif
+#if STEP_SPLIT || STEP_ROUND
+constant format_t OUT = FORMAT(OUT);
+#endif
+
+// METHODS has a bit for each method of those two, which spares the compiler the others.
+#define USES(format, which) ((METHODS >> (which) & 1) != 0 && (format)->method == (which))
+
+typedef struct {
+    global uint *records, *sides, *counters;
+} target_t;
+
+// What RUNS knows of each bin.
+typedef struct {
+    // A staged record's slot is its place in the stage plus x. Only places below y fit in the bin.
+    uint2 run[MAX_BINS];
+    // At first bin << 16, so that atomic_inc gives a ticket of both bin and rank.
+    // Later, what makes a ticket a place in the stage.
+    uint ticket[MAX_BINS];
+    uint staged;
+    uint spare; // a counter for the step's own use
+} bins_t;
+
+// What a work-group works with.
+typedef struct {
+    memory_t memory;
+    places_t places;
+    local uint *scratch;
+    local bins_t *bins;
+} step_t;
+
+#define FOR_TURNS(turn, entries) UNROLL for (uint turn = 0; turn < MAX_TURNS; turn++) if (turn < TURNS(entries))
+
+INLINE target_t target_at(const step_t *step, buckets_t buckets)
+{
+    return (target_t){array_at(step->memory, buckets.records), array_at(step->memory, buckets.sides),
+                      array_at(step->memory, buckets.counters)};
+}
+
+// Makes string bits a record: picks its bin, and adds its reference.
+INLINE void address_record(record_t *record, uint reference, constant format_t *format)
+{
+    record->bin = bit_field(record->word, format->bin_at, format->bin_bits);
+    if (format->side_bytes)
+        record->side = bit_field(record->word, format->bin_at - format->side_bits, format->side_bits);
+    if (format->side_bytes == 4)
+        record->side = with_top_bits(record->side, format->reference_bits, reference);
+    else
+        record->word[format->words - 1] = with_top_bits(record->word[format->words - 1], format->reference_bits, reference);
+}
+
+// Prepares for write_records. The work-group must meet at a barrier between the two.
+INLINE void open_bins(local bins_t *bins, constant format_t *format)
+{
+    if (USES(format, RUNS)) {
+        UNROLL
+        for (uint turn = 0; turn < TURNS(MAX_BINS); turn++)
+            if (reaches(turn, 1 << format->bin_bits, 1 << format->bin_bits))
+                bins->ticket[entry_at(turn)] = entry_at(turn) << 16;
+    }
+    if (me() == 0)
+        bins->staged = bins->spare = 0;
+}
+
+INLINE bool exists(const record_t *records, uint turn, uint sure)
+{
+    return (turn + 1) * LOCAL_SIZE <= sure || records[turn].bin != NO_BIN;
+}
+
+#include "equihash/write_runs.cl"
+#include "equihash/write_direct.cl"
+
+// Writes each work-item's records, one for each turn. The work-group's first `sure` all exist.
+// The whole work-group must call it, and it takes over the scratch memory.
+INLINE void write_records(const step_t *step, record_t *records, uint sure, constant format_t *format, target_t target)
+{
+    if (USES(format, RUNS))
+        write_runs(step, records, sure, format, target);
+    if (USES(format, SINGLE))
+        write_singly(records, sure, format, target);
+    if (USES(format, SECTORS))
+        write_sectors(step, records, sure, format, target);
+}
