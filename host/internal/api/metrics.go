@@ -2,6 +2,7 @@ package api
 
 import (
 	"maps"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -48,6 +49,7 @@ func (m Miner) collect(out chan<- prometheus.Metric) {
 	rates.add("rate", s.Rate, "Solutions or hashes a second, of all devices.")
 	rates.add("pool_rate", s.PoolRate, "The rate that the accepted shares imply.")
 	all.add("uptime_seconds", s.Uptime.Seconds(), "Time since the miner started.")
+	all.add("goroutines", float64(runtime.NumGoroutine()), "Goroutines of the miner. Steady growth would be a leak.")
 	all.add("pool_connected", oneIf(s.Pool.Connected), "1 while a pool or node is connected.")
 	all.with("url", s.Pool.URL).add("pool_info", 1, "The pool or node in use.")
 	all.add("pool_difficulty", s.Difficulty, "The difficulty of a share.")

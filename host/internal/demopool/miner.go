@@ -15,8 +15,11 @@ import (
 )
 
 const (
-	// recentJobs take shares: enough for a CPU that needs minutes for a nonce, at a job a second.
-	recentJobs     = 256
+	// A job takes shares until recentJobs have followed it, or recentSeconds since the first of
+	// them: enough for a processor that needs minutes for a nonce.
+	recentJobs    = 1024
+	recentSeconds = 300
+
 	extranonceSize = 4
 	writeTimeout   = 10 * time.Second
 )
@@ -159,7 +162,7 @@ func (m *miner) sendJob() {
 		time: uint32(time.Now().Unix()), seed: random(32), target: m.target, shares: map[work.Hash]bool{},
 	}
 	m.notify("mining.notify", m.pool.dialect.jobParams(j, len(m.jobs) == 0)...)
-	if len(m.jobs) == recentJobs {
+	for len(m.jobs) == recentJobs || len(m.jobs) > 1 && m.jobs[1].time+recentSeconds < j.time {
 		m.jobs = slices.Delete(m.jobs, 0, 1)
 	}
 	m.jobs = append(m.jobs, j)

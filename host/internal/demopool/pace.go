@@ -34,6 +34,8 @@ func newPace(config *Config) pace {
 		tries, fixed = config.Tries, true
 	case equihash && config.CPU:
 		tries, fixed = 1, true
+	case equihash && config.Algorithm.Protocol.N < 128:
+		tries = 256 // A GPU solves the small sets by the hundred thousand.
 	case equihash:
 		tries = 2
 	case config.CPU:

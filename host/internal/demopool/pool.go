@@ -6,7 +6,6 @@ package demopool
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"net"
@@ -18,7 +17,11 @@ import (
 	"adit/host/internal/work"
 )
 
-const defaultJobInterval = 10 * time.Second
+const (
+	defaultJobInterval = 10 * time.Second
+	// minJobInterval keeps well below the rate at which a miner takes jobs for a flood.
+	minJobInterval = 10 * time.Millisecond
+)
 
 // Config says what a Pool serves.
 type Config struct {
@@ -54,18 +57,18 @@ type Pool struct {
 
 // Start listens on a free port of 127.0.0.1.
 func Start(config Config) (*Pool, error) {
-	if config.JobInterval < 0 {
-		return nil, errors.New("the demo pool's job interval must be above 0")
-	}
 	protocol := &config.Algorithm.Protocol
 	config.Personal = cmp.Or(config.Personal, protocol.Personal)
 	config.JobInterval = cmp.Or(config.JobInterval, defaultJobInterval)
+	if config.JobInterval < minJobInterval {
+		return nil, fmt.Errorf("a job every %v is a flood; give --demo-job-interval %v or more", config.JobInterval, minJobInterval.Seconds())
+	}
 
 	ctx, stop := context.WithCancel(context.Background())
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		stop()
-		return nil, fmt.Errorf("the demo pool cannot listen on loopback: %w", err)
+		return nil, fmt.Errorf("cannot listen on loopback: %w", err)
 	}
 	p := &Pool{config: config, dialect: bitcoin{protocol}, listener: listener, stop: stop, miners: map[*miner]bool{}}
 	if protocol.Dialect == work.Zcash {

@@ -163,7 +163,7 @@ func TestRecentJobsTakeShares(t *testing.T) {
 
 func TestPaceFindsAFewSharesASecond(t *testing.T) {
 	hash := &algo.Algorithm{}
-	equihash := &algo.Algorithm{Protocol: work.Protocol{Dialect: work.Zcash}}
+	equihash := &algo.Algorithm{Protocol: work.Protocol{Dialect: work.Zcash, N: 144}}
 	for _, c := range []struct {
 		config Config
 		speed  float64

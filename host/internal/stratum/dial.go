@@ -65,7 +65,7 @@ func parseProxy(text string) (transport proxy.ContextDialer, via string, err err
 func (d *dialer) dial(ctx context.Context, to address) (net.Conn, error) {
 	conn, err := d.transport.DialContext(ctx, "tcp", to.hostPort())
 	if err != nil {
-		return nil, fmt.Errorf("cannot connect to %s%s: %w", to.hostPort(), d.via, cause(err))
+		return nil, fmt.Errorf("cannot connect%s: %w", d.via, cause(err))
 	}
 	if !to.tls {
 		return conn, nil

@@ -234,7 +234,7 @@ func (s *session) handleAuthorized(m *message) error {
 		return refuse("the pool refused the login of %s (%s); check -u and -p", c.config.User, text)
 	}
 	s.authorized = true
-	c.log.Infof("logged in to %s as %s", s.pool.hostPort(), c.config.User)
+	c.log.Infof("logged in as %s", c.config.User)
 	c.report(true, "")
 	if !c.config.NoExtranonceSubscribe && !c.shy {
 		s.askedExtranonce = true
