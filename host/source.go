@@ -34,7 +34,8 @@ func (h *Host) client(a *algo.Algorithm, pool config.Pool) (work.Source, error) 
 	if solo.IsURL(pool.URL) {
 		return solo.New(solo.Config{
 			Protocol: &a.Protocol, URL: pool.URL, User: pool.User, Pass: pool.Pass, CookieFile: pool.CookieFile, Proxy: pool.Proxy, Agent: "adit/" + Version,
-			Address: pool.CoinbaseAddress, Coin: h.config.Coin, Personal: h.config.Personal, BlockDir: statePath("blocks"), Log: logrus.StandardLogger(),
+			Address: pool.CoinbaseAddress, Coin: h.config.Coin, Personal: h.config.FixedPersonal,
+			BlockDir: cmp.Or(pool.BlockDir, statePath("blocks")), Log: logrus.StandardLogger(),
 		})
 	}
 	return stratum.New(stratum.Config{

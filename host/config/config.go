@@ -25,6 +25,8 @@ type Config struct {
 	// Personal is the personalization to start with. With AutoPersonal a pool's replaces it.
 	Personal     work.Personal
 	AutoPersonal bool
+	// FixedPersonal is what --pers itself gave, as against --coin.
+	FixedPersonal work.Personal
 
 	// Devices are the patterns that choose devices, and Entries their knobs, weakest first.
 	Devices   []string
@@ -66,7 +68,7 @@ type Pool struct {
 	DiffFactor      float64
 	Vote            uint16
 
-	CoinbaseAddress, CookieFile string
+	CoinbaseAddress, CookieFile, BlockDir string
 }
 
 // An Error is a mistake in the command line or the config file.
@@ -164,7 +166,8 @@ func (c *Config) settlePersonal() {
 	case auto:
 		c.AutoPersonal = true
 	default:
-		c.Personal = work.Personal([]byte(c.pers))
+		c.FixedPersonal = work.Personal([]byte(c.pers))
+		c.Personal = c.FixedPersonal
 	}
 }
 

@@ -69,6 +69,7 @@ var Options = slices.Concat(
 		poolOption("timeout T", "drop a pool that is silent for `SECONDS`", into(parseSeconds, func(p *Pool) *duration { return &p.Timeout })),
 		poolOption("coinbase-addr", "solo: the `ADDRESS` that found blocks pay", into(parseText, func(p *Pool) *string { return &p.CoinbaseAddress })),
 		poolOption("cookie-file", "solo: the node's cookie `FILE`, in place of a user and password", into(parseText, func(p *Pool) *string { return &p.CookieFile })),
+		poolOption("block-dir", "solo: the `FOLDER` that keeps found blocks", into(parseText, func(p *Pool) *string { return &p.BlockDir })),
 	),
 	group(MiningGroup,
 		option("demo", "mine against a built-in pool on loopback", into(parseSwitch, func(c *Config) *bool { return &c.Demo })),
