@@ -1,0 +1,232 @@
+package rig
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"adit/host/internal/algo"
+	"adit/host/internal/work"
+	"adit/host/internal/worker"
+)
+
+func TestEveryPositionIsSearchedOnce(t *testing.T) {
+	for _, devices := range []int{1, 3, 12} {
+		for freeBytes, size := range []int{1, 256} {
+			t.Run(fmt.Sprintf("%d devices, %d positions", devices, size), func(t *testing.T) {
+				onBench(t, devices, nil, func(t *testing.T, b *bench) {
+					b.SetJob(newJob("a", 1, freeBytes))
+					pass(time.Minute)
+					if d := b.Snapshot().Devices[0]; b.pool.count() != size || d.State != Idle || d.Rate != 0 {
+						t.Errorf("%d shares, and then the device is %+v", b.pool.count(), d)
+					}
+				})
+			})
+		}
+	}
+}
+
+// The pool fails the test at any duplicate; the count shows that nothing was skipped either.
+func TestRepeatedWorkAndCrashesNeitherRepeatNorLosePositions(t *testing.T) {
+	for seed := range uint64(20) {
+		onBench(t, 3, nil, func(t *testing.T, b *bench) {
+			random := rand.New(rand.NewPCG(seed, 0))
+			for i := range 100 {
+				switch n := random.IntN(20); {
+				case n == 0:
+					b.cards[random.IntN(3)].crash()
+				case n < 3:
+					b.SetJob(nil)
+				default:
+					b.SetJob(newJob(fmt.Sprint(i), byte(n%2), 1))
+				}
+				time.Sleep(time.Duration(random.Int64N(int64(3 * batchTime))))
+			}
+			for content := range byte(2) {
+				b.SetJob(newJob("last", content, 1))
+				pass(time.Minute)
+			}
+			if got := b.Snapshot().Shares; b.pool.count() != 512 || got != (Shares{Accepted: 512}) {
+				t.Errorf("seed %d: the pool has %d shares, and the rig counts %+v", seed, b.pool.count(), got)
+			}
+		})
+	}
+}
+
+func TestStalledDeviceHoldsUpNoOtherUnderAFloodOfJobs(t *testing.T) {
+	onBench(t, 2, func(b *bench, _ *Config) { b.cards[0].stalled = true }, func(t *testing.T, b *bench) {
+		for i := range 2000 {
+			b.SetJob(newJob(fmt.Sprint(i), byte(i), 4))
+			pass(time.Millisecond)
+		}
+		s := b.Snapshot()
+		if s.Devices[0].Shares.Accepted != 0 || s.Devices[1].Shares.Accepted != 200 {
+			t.Errorf("the devices have %+v and %+v", s.Devices[0].Shares, s.Devices[1].Shares)
+		}
+	})
+}
+
+func TestFiguresOfASteadyRun(t *testing.T) {
+	onBench(t, 2, nil, func(t *testing.T, b *bench) {
+		job := newJob("a\x1b[2J", 1, 4)
+		job.Target = work.TargetFromWork(4)
+		b.SetJob(job)
+		pass(40*time.Second + 3*time.Millisecond)
+		b.SetJob(newJob("b", 2, 4))
+		s := b.Snapshot()
+		if s.Rate != 200 || s.Devices[1].AverageRate != 100 || math.Abs(s.PoolRate-200) > 20 {
+			t.Errorf("rates of %v, %v for one device, and %v at the pool", s.Rate, s.Devices[1].AverageRate, s.PoolRate)
+		}
+		if len(s.History) != 8 || !slices.Equal(s.History[7].Rates, []float64{100, 100}) || len(s.Events) != 0 {
+			t.Errorf("the history is %v, and the events %v", s.History, s.Events)
+		}
+		// The batch in flight had 7 ms to go.
+		if pass(time.Second); b.Snapshot().LongestJobDelay != 7*time.Millisecond {
+			t.Errorf("the job took %v", b.Snapshot().LongestJobDelay)
+		}
+	})
+}
+
+func TestEachShareIsCountedOnce(t *testing.T) {
+	judge := func(b *bench, _ *Config) {
+		b.pool.judge = func(n int) work.Verdict { return work.Verdict{Outcome: work.Outcome(n % 4)} }
+	}
+	onBench(t, 3, judge, func(t *testing.T, b *bench) {
+		b.SetJob(newJob("a", 1, 1))
+		pass(time.Minute)
+		if got := b.Snapshot().Shares; got != (Shares{Accepted: 64, Rejected: 64, Stale: 64, Pending: 64}) {
+			t.Errorf("while running: %#v", got)
+		}
+		b.halt()
+		if err, got := b.ended(), b.Snapshot().Shares; err != nil || got != (Shares{Accepted: 64, Rejected: 64, Stale: 64, Unanswered: 64}) {
+			t.Errorf("at the end: %v, %#v", err, got)
+		}
+	})
+}
+
+func TestRunEnds(t *testing.T) {
+	t.Run("at the limit of shares", func(t *testing.T) {
+		onBench(t, 1, func(_ *bench, c *Config) { c.SharesLimit = 5 }, func(t *testing.T, b *bench) {
+			b.SetJob(newJob("a", 1, 4))
+			if err := b.ended(); err != nil || b.pool.count() != 5 || b.Snapshot().Devices[0].State != Stopped {
+				t.Errorf("%v, after %d shares", err, b.pool.count())
+			}
+		})
+	})
+	t.Run("when the source gives up", func(t *testing.T) {
+		onBench(t, 1, nil, func(t *testing.T, b *bench) {
+			refused := errors.New("login refused")
+			b.pool.fail <- refused
+			if err := b.ended(); !errors.Is(err, refused) {
+				t.Error(err)
+			}
+		})
+	})
+	t.Run("when no device starts", func(t *testing.T) {
+		broken := errors.New("no compiler")
+		onBench(t, 1, func(b *bench, _ *Config) { b.cards[0].openErr = broken }, func(t *testing.T, b *bench) {
+			if err := b.ended(); !errors.Is(err, broken) || err.Error() != "device 0 (fake): no compiler" || len(b.cards[0].opened) != 1 {
+				t.Errorf("%v, after %d starts", err, len(b.cards[0].opened))
+			}
+		})
+	})
+}
+
+func TestPausedDeviceDoesNoWork(t *testing.T) {
+	onBench(t, 2, func(_ *bench, c *Config) { c.SelfTestEvery = time.Second }, func(t *testing.T, b *bench) {
+		b.SetJob(newJob("a", 1, 4))
+		pass(95 * time.Millisecond)
+		b.Pause(1, "too hot")
+		pass(5 * time.Second)
+		if d := b.Snapshot().Devices[1]; d.State != Paused || d.Detail != "too hot" || d.Shares.Accepted != 10 || b.cards[1].selfTests != 0 {
+			t.Errorf("paused: %+v", d)
+		}
+		b.Resume(1)
+		pass(time.Second)
+		if d := b.Snapshot().Devices[1]; d.State != Mining || d.Shares.Accepted != 110 || d.AverageRate != 100 {
+			t.Errorf("resumed: %+v", d)
+		}
+	})
+}
+
+func TestCrashingWorkerIsReplacedForEverWithBackoff(t *testing.T) {
+	onBench(t, 1, nil, func(t *testing.T, b *bench) {
+		b.SetJob(newJob("a", 1, 4))
+		pass(time.Second)
+		var pauses []string
+		for _, mined := range append(slices.Repeat([]time.Duration{time.Second}, 9), steadyTime+time.Second, 0) {
+			crashed := time.Now()
+			b.cards[0].crash()
+			for pass(0); b.Snapshot().Devices[0].State != Mining; {
+				pass(firstPause)
+			}
+			pauses = append(pauses, time.Since(crashed).String())
+			pass(mined)
+		}
+		if got, want := strings.Join(pauses, " "), "100ms 200ms 400ms 800ms 1.6s 3.2s 6.4s 8s 8s 8s 100ms"; got != want || b.Snapshot().Devices[0].Restarts != 11 {
+			t.Errorf("the pauses were %s", got)
+		}
+	})
+}
+
+func TestBadCardIsRestartedAndThenSetAside(t *testing.T) {
+	for name, c := range map[string]struct {
+		goBad  func(*fakeCard)
+		starts int
+		says   string
+	}{
+		"wrong results": {func(c *fakeCard) {
+			c.spoil = func(finds []algo.Find) []algo.Find { finds[0].Solution[0]++; return finds }
+		}, maxWrong, "keeps giving wrong results"},
+		"no results":         {func(c *fakeCard) { c.spoil = func([]algo.Find) []algo.Find { return nil } }, maxWrong, "found nothing"},
+		"a failed self-test": {func(c *fakeCard) { c.testErr = &worker.Failure{Wrong: true, Text: "the self-test failed"} }, maxWrong, "self-test failed"},
+		"gone from the bus": {func(c *fakeCard) {
+			c.openErr = errors.New("no longer listed")
+			c.current.end(worker.ErrFroze)
+		}, 1 + maxBarren, "no longer listed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onBench(t, 2, func(_ *bench, c *Config) { c.SelfTestEvery = 5 * time.Second }, func(t *testing.T, b *bench) {
+				b.SetJob(newJob("a", 1, 4))
+				pass(time.Second)
+				b.cards[0].with(func() { c.goBad(b.cards[0]) })
+				pass(29 * time.Second)
+				s := b.Snapshot()
+				if bad := s.Devices[0]; bad.State != SetAside || !strings.Contains(bad.Detail, c.says) || len(b.cards[0].opened) != c.starts {
+					t.Errorf("after %d starts the card is %+v", len(b.cards[0].opened), bad)
+				}
+				if good := s.Devices[1]; good.Shares.Accepted != 3000 || good.Restarts != 0 || s.Events[len(s.Events)-1].Level != "error" {
+					t.Errorf("the good card is %+v, and the events %v", good, s.Events)
+				}
+
+				b.cards[1].with(func() { c.goBad(b.cards[1]) })
+				if err := b.ended(); err == nil || !strings.Contains(err.Error(), "no device is left") {
+					t.Errorf("with no card left: %v", err)
+				}
+			})
+		})
+	}
+}
+
+func TestOneWrongResultBringsASelfTestAndNoRestart(t *testing.T) {
+	spoilOne := func(b *bench, _ *Config) {
+		b.cards[0].spoil = func(finds []algo.Find) []algo.Find {
+			if finds[0].Position == 7 {
+				finds[0].Solution[0]++
+			}
+			return finds
+		}
+	}
+	onBench(t, 1, spoilOne, func(t *testing.T, b *bench) {
+		b.SetJob(newJob("a", 1, 1))
+		pass(time.Minute)
+		if d := b.Snapshot().Devices[0]; d.Invalid != 1 || d.Shares.Accepted != 255 || d.Restarts != 0 || b.cards[0].selfTests != 1 {
+			t.Errorf("%+v, after %d self-tests", d, b.cards[0].selfTests)
+		}
+	})
+}

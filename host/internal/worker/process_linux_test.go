@@ -1,0 +1,122 @@
+package worker
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"adit/cl"
+	"adit/host/internal/algo"
+	"adit/host/internal/work"
+	"adit/internal/testenv"
+)
+
+func TestMain(m *testing.M) {
+	ServeIfChild()
+	goleak.VerifyTestMain(m)
+}
+
+// launch gives a launcher, and a setup for the device that tests run on.
+func launch(t *testing.T) (*Launcher, Setup) {
+	t.Helper()
+	l, err := NewLauncher(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(l.Close)
+	d := testenv.Device(t)
+	return l, Setup{Device: Ref{Platform: d.Platform, Name: d.Name, PCI: d.PCI}, Algorithm: "sha256d", CacheDir: testenv.CacheDir()}
+}
+
+func open(t *testing.T, l *Launcher, setup Setup, watch Watch) *Process {
+	t.Helper()
+	p, err := l.Open(t.Context(), setup, watch)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(p.Close)
+	return p
+}
+
+func orderOf(count uint64) Order {
+	return Order{Tasks: []Task{{Job: &work.Job{Header: make([]byte, work.BitcoinHeaderSize)}, Count: count}}}
+}
+
+func TestKnobsReachTheLaunchesOfOneChild(t *testing.T) {
+	l, setup := launch(t)
+	lister := l.spare.Load()
+	var steps []Progress
+	setup.Profile, setup.Knobs = true, algo.Knobs{"local_size": "32"}
+	p := open(t, l, setup, Watch{Progress: func(step Progress) { steps = append(steps, step) }})
+	if p != lister || len(steps) < 3 || !steps[len(steps)-1].Testing {
+		t.Errorf("the lister was not used again, or the steps were %v", steps)
+	}
+	localSize := func() int {
+		p.Send(orderOf(1))
+		select {
+		case report := <-p.Reports():
+			return report.Result.Launches[0].LocalSize
+		case <-p.Done():
+			t.Fatal(p.Err())
+			return 0
+		}
+	}
+	first := localSize()
+	setup.Knobs["local_size"] = "64"
+	if err := p.Switch(t.Context(), setup, Watch{}); err != nil {
+		t.Fatal(err)
+	}
+	if second := localSize(); first != 32 || second != 64 || p.Ready().CopyRate <= 0 {
+		t.Errorf("work-groups of %d and then %d, and a copy rate of %v", first, second, p.Ready().CopyRate)
+	}
+}
+
+func TestChildThatFailsIsNoticedAndReaped(t *testing.T) {
+	l, setup := launch(t)
+	for signal, want := range map[syscall.Signal]error{syscall.SIGKILL: ErrDied, syscall.SIGSTOP: ErrFroze} {
+		p := open(t, l, setup, Watch{Patience: time.Second})
+		// A first batch that had to be compiled would stretch the patience.
+		p.dog.mutex.Lock()
+		clear(p.dog.recent[:])
+		p.dog.mutex.Unlock()
+		if err := p.command.Process.Signal(signal); err != nil {
+			t.Fatal(err)
+		}
+		p.Send(orderOf(1 << 32))
+		for waiting := true; waiting; {
+			select {
+			case <-p.Reports():
+			case <-p.Done():
+				waiting = false
+			}
+		}
+		<-p.reaped
+		if !errors.Is(p.Err(), want) || !errors.Is(p.command.Process.Signal(signal), os.ErrProcessDone) {
+			t.Errorf("after %v: %v, or the child lives", signal, p.Err())
+		}
+	}
+}
+
+func TestChildSaysWhyItCannotStart(t *testing.T) {
+	l, setup := launch(t)
+	setup.Device.Twin = 99
+	var failure *Failure
+	if _, err := l.Open(t.Context(), setup, Watch{}); !errors.As(err, &failure) || !strings.Contains(failure.Text, "no longer lists") {
+		t.Error(err)
+	}
+}
+
+func TestRefOutlastsACardThatLeaves(t *testing.T) {
+	before := Listing{Devices: []cl.DeviceInfo{{Name: "A380", PCI: "0000:03:00.0"}, {Name: "A380", PCI: "0000:04:00.0"}, {Name: "cpu"}, {Name: "cpu"}}}
+	after := Listing{Devices: before.Devices[1:]}
+	for at := range before.Devices {
+		if got := after.find(before.Ref(at)); got != at-1 {
+			t.Errorf("device %d is found at %d", at, got)
+		}
+	}
+}

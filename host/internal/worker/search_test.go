@@ -1,0 +1,215 @@
+package worker
+
+import (
+	"encoding/gob"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"adit/host/internal/algo"
+	"adit/host/internal/work"
+)
+
+// sevens is a hash that wins at each nonce that ends in 7, and misses narrowly at each that ends in 8.
+var sevens = func() *algo.Algorithm {
+	job := &work.Job{Header: make([]byte, work.BitcoinHeaderSize), Target: work.Target{0: 1}}
+	return &algo.Algorithm{
+		Name: "sevens",
+		Hash: func(header, _ []byte) work.Hash {
+			return map[byte]work.Hash{7: {0: 1}, 8: {0: 2}, 9: {31: 1}}[max(header[work.BitcoinNonceOffset]%10, 6)]
+		},
+		KnownAnswers: []algo.KnownAnswer{{Batch: algo.Batch{Job: job, Count: 30}, Want: []algo.Find{{Position: 7}, {Position: 17}, {Position: 27}}, MayMiss: 1}},
+	}
+}()
+
+// A fakeSearcher takes a millisecond for each batch of four, and reports the positions that `finds` picks.
+type fakeSearcher struct {
+	finds  func(position uint64) bool
+	queued []algo.Batch
+	// starved counts the batches that were collected with none queued behind them.
+	starved int
+}
+
+func (s *fakeSearcher) Depth() int                   { return 2 }
+func (s *fakeSearcher) Fit(*work.Job, uint64) uint64 { return 4 }
+func (s *fakeSearcher) Close()                       {}
+
+func (s *fakeSearcher) Queue(b algo.Batch) error {
+	if s.queued = append(s.queued, b); len(s.queued) > s.Depth() || b.Count > 4 || b.Count == 0 {
+		return errors.New("the searcher's limits were broken")
+	}
+	return nil
+}
+
+func (s *fakeSearcher) Collect() (algo.Result, error) {
+	time.Sleep(time.Millisecond)
+	r := algo.Result{Batch: s.queued[0]}
+	if s.queued = s.queued[1:]; len(s.queued) == 0 {
+		s.starved++
+	}
+	for position := r.First; position < r.First+r.Count; position++ {
+		if s.finds(position) {
+			r.Finds = append(r.Finds, algo.Find{Position: position})
+		}
+	}
+	return r, nil
+}
+
+func TestSelfTest(t *testing.T) {
+	for _, c := range []struct {
+		finds []uint64
+		want  string
+	}{
+		{[]uint64{7, 17, 27}, ""},
+		{[]uint64{7, 8, 27}, ""},
+		{[]uint64{7, 8, 18, 28}, "2 of 3 known answers were not found"},
+		{nil, "3 of 3 known answers were not found"},
+		{[]uint64{7, 17, 19, 27}, "a wrong result at position 19"},
+	} {
+		err := selfTest(sevens, &fakeSearcher{finds: func(p uint64) bool { return slices.Contains(c.finds, p) }}, func(time.Duration) {})
+		failure := &Failure{}
+		if errors.As(err, &failure); (err == nil) != (c.want == "") || failure.Wrong != (c.want != "") || !strings.Contains(failure.Text, c.want) {
+			t.Errorf("with the finds %v: %v", c.finds, err)
+		}
+	}
+	if err := selfTest(&algo.Algorithm{}, nil, nil); err == nil {
+		t.Error("a self-test with no known answers passed")
+	}
+}
+
+func TestCheck(t *testing.T) {
+	wrong := errors.New("wrong")
+	puzzle := &algo.Algorithm{
+		Protocol: work.Protocol{Dialect: work.Zcash},
+		Hash:     func(_, solution []byte) work.Hash { return work.Hash{31: solution[0]} },
+		Verify: func(_ []byte, _ work.Personal, solution []byte) error {
+			return map[byte]error{'!': wrong}[solution[1]]
+		},
+	}
+	job := &work.Job{Header: make([]byte, work.ZcashHeaderSize), FreeBytes: 1, Target: work.Target{31: 'b'}}
+	for _, c := range []struct {
+		name                  string
+		position              uint64
+		solutions             string
+		shares, sound, faults int
+	}{
+		{"at, under and over the target", 17, "b. a. c.", 2, 3, 0},
+		{"given twice", 17, "a. a.", 1, 1, 0},
+		{"a wrong share", 17, "a!", 0, 0, 1},
+		{"wrong, no share, in the sample", 16, "c!", 0, 0, 1},
+		{"wrong, no share, not in the sample", 17, "c!", 0, 1, 0},
+		{"before the batch", 9, "a.", 0, 0, 1},
+		{"after the batch", 20, "a.", 0, 0, 1},
+	} {
+		result := &Result{First: 10, Count: 10}
+		for solution := range strings.FieldsSeq(c.solutions) {
+			result.Finds = append(result.Finds, algo.Find{Position: c.position, Solution: []byte(solution)})
+		}
+		if got := Check(puzzle, job, result, 16); len(got.Shares) != c.shares || got.Sound != c.sound || len(got.Faults) != c.faults {
+			t.Errorf("%s: %+v", c.name, got)
+		}
+	}
+}
+
+func TestChildCarriesOutOrders(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		fromChild, childOut := io.Pipe()
+		childIn, toChild := io.Pipe()
+		c, searcher := newChild(childOut), &fakeSearcher{finds: func(p uint64) bool { return p%10 == 7 }}
+		ended := make(chan error)
+		go c.listen(childIn)
+		go func() { ended <- c.search(sevens, searcher, Ready{}) }()
+
+		decoder, encoder := gob.NewDecoder(fromChild), gob.NewEncoder(toChild)
+		send := func(order Order) {
+			if err := encoder.Encode(order); err != nil {
+				t.Fatal(err)
+			}
+		}
+		// until reads up to a message, and gives the first positions of the batches on the way.
+		until := func(last func(message) bool) (firsts []uint64, m message) {
+			for m = (message{}); !last(m); {
+				m = message{}
+				if err := decoder.Decode(&m); err != nil {
+					t.Fatal(err)
+				}
+				if m.Report.Result != nil {
+					firsts = append(firsts, m.Report.Result.First)
+				}
+			}
+			return firsts, m
+		}
+		batchAt := func(first uint64) func(message) bool {
+			return func(m message) bool { return m.Report.Result != nil && m.Report.Result.First == first }
+		}
+		until(func(m message) bool { return m.Ready != nil })
+		searcher.starved = 0
+
+		job := sevens.KnownAnswers[0].Batch.Job
+		send(Order{Tasks: []Task{{1, job, 0, 6}, {2, job, 100, 100}, {3, job, 300, 1}}})
+		if firsts, _ := until(batchAt(100)); !slices.Equal(firsts, []uint64{0, 4, 100}) {
+			t.Errorf("the batches begin at %v", firsts)
+		}
+		send(Order{Drop: true, Tasks: []Task{{4, job, 200, 5}}})
+		if _, m := until(func(m message) bool { return m.Report.Dropped != nil }); !slices.Equal(m.Report.Dropped.Tasks, []Task{{2, nil, 112, 88}, {3, nil, 300, 1}}) {
+			t.Errorf("it dropped %v", m.Report.Dropped.Tasks)
+		}
+		if firsts, _ := until(batchAt(204)); !slices.Equal(firsts, []uint64{104, 108, 200, 204}) || searcher.starved != 1 {
+			t.Errorf("after the drop they begin at %v, and the device ran dry %d times", firsts, searcher.starved)
+		}
+
+		send(Order{SelfTest: true, Tasks: []Task{{5, job, 400, 1}}})
+		if firsts, _ := until(func(m message) bool { return m.Report.Tested }); len(firsts) > 0 {
+			t.Errorf("the batches at %v came before the self-test", firsts)
+		}
+		until(batchAt(400))
+		send(Order{Setup: &Setup{}})
+		if err := errors.Join(<-ended, toChild.Close()); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+func TestWatchdog(t *testing.T) {
+	finished := func(took time.Duration) *message {
+		return &message{Report: Report{Result: &Result{Count: 1, Took: took}}}
+	}
+	dropped := func(count uint64) *message {
+		return &message{Report: Report{Dropped: &Dropped{Tasks: []Task{{Count: count}}}}}
+	}
+	const never = 0
+	for name, c := range map[string]struct {
+		// After ten seconds with 20 positions owed, the messages come.
+		messages []*message
+		held     bool
+		want     time.Duration
+	}{
+		"silent":             {nil, false, 5 * time.Second},
+		"answering drops":    {[]*message{dropped(19)}, false, 5 * time.Second},
+		"working":            {[]*message{finished(time.Millisecond)}, false, 15 * time.Second},
+		"slow":               {[]*message{finished(10 * time.Second), finished(time.Second)}, false, 80 * time.Second},
+		"slow only long ago": {append([]*message{finished(10 * time.Second)}, slices.Repeat([]*message{finished(time.Second)}, 8)...), false, 15 * time.Second},
+		"idle":               {[]*message{finished(time.Millisecond), dropped(19)}, false, never},
+		"kept by its parent": {[]*message{finished(time.Millisecond)}, true, never},
+	} {
+		w := watchdog{patience: DefaultPatience, owed: 20}
+		for range 10 * time.Second / tick {
+			w.overdue()
+		}
+		for _, m := range c.messages {
+			if w.hear(m); !c.held {
+				w.release()
+			}
+		}
+		var waited time.Duration
+		for ; waited < time.Hour && w.overdue() == 0; waited += tick {
+		}
+		if waited%time.Hour != c.want {
+			t.Errorf("a child that is %s was given %v more", name, waited)
+		}
+	}
+}
