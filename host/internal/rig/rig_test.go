@@ -148,7 +148,7 @@ func TestPausedDeviceDoesNoWork(t *testing.T) {
 		}
 		b.Resume(1)
 		pass(time.Second)
-		if d := b.Snapshot().Devices[1]; d.State != Mining || d.Shares.Accepted != 110 || d.AverageRate != 100 {
+		if d := b.Snapshot().Devices[1]; d.State != Mining || d.Shares.Accepted != 110 || math.Abs(d.AverageRate-100) > 1e-9 {
 			t.Errorf("resumed: %+v", d)
 		}
 	})

@@ -111,7 +111,12 @@ func (c *child) run(device *algo.Device, info *cl.DeviceInfo, setup Setup) error
 		return err
 	}
 	ready := Ready{Knobs: plan.Knobs, MemoryBytes: plan.MemoryBytes}
-	device.Profile = setup.Profile
+	if device.Profile = setup.Profile; setup.Profile {
+		// Before the searcher takes its memory, which may be all there is.
+		if ready.CopyRate, err = device.CopyRate(); err != nil {
+			return err
+		}
+	}
 	device.Built(0, len(plan.Programs))
 	searcher, err := device.Open(plan)
 	if err != nil {
