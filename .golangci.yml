@@ -88,6 +88,16 @@ linters:
             - adit/host/internal/hash/
             - adit/configs
             - adit/internal/wholefile
+        tune:
+          list-mode: lax
+          files: ["**/host/internal/tune/*.go", "!$test"]
+          deny: [{ pkg: adit/, desc: "the tuner reaches a device through workers" }]
+          allow: [adit/host/internal/worker, adit/host/internal/algo, adit/host/internal/work$, adit/cl, adit/internal/wholefile]
+        report:
+          list-mode: lax
+          files: ["**/host/internal/report/*.go", "!$test"]
+          deny: [{ pkg: adit/, desc: "a report knows only the benchmark file" }]
+          allow: [adit/host/internal/work$, adit/internal/wholefile]
         worker:
           list-mode: lax
           files: ["**/host/internal/worker/*.go", "!$test"]

@@ -8,12 +8,14 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/sirupsen/logrus"
 
 	"adit/host/config"
 	"adit/host/internal/algo"
 	"adit/host/internal/console"
+	"adit/host/internal/tune"
 	"adit/host/internal/worker"
 )
 
@@ -33,6 +35,9 @@ type Host struct {
 	console *console.Console
 	in      io.Reader
 	out     io.Writer
+
+	loadTunings sync.Once
+	tunings     *tune.Saved
 }
 
 // Run sets up the log, runs a command, and logs its error as well as returning it. A *config.Error

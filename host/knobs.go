@@ -91,7 +91,7 @@ func shippedLayer(table []configs.Tuning, d *device, a *algo.Algorithm, user alg
 // storedLayers gives the knobs that are on record for a device, best first.
 func (h *Host) storedLayers(d *device, a *algo.Algorithm, user algo.Knobs) ([]layer, error) {
 	table, err := configs.Tunings()
-	var layers []layer
+	layers := h.savedLayer(d, a, user)
 	if shipped := shippedLayer(table, d, a, user); shipped != nil {
 		layers = append(layers, *shipped)
 	}

@@ -26,6 +26,9 @@ func (h *Host) Mine(ctx context.Context) error {
 	}
 	defer m.close()
 	starters, err := h.starters(m, a)
+	if err == nil && h.tuneNewCards(ctx, m, a, starters) {
+		starters, err = h.starters(m, a)
+	}
 	if err != nil {
 		return err
 	}

@@ -57,6 +57,17 @@ func (d *Device) Open(p *Plan) (Searcher, error) {
 	return searcher, nil
 }
 
+// Compile puts programs in the cache, so that opening their plan is quick.
+func (d *Device) Compile(sources []Program) error {
+	programs, err := d.build(sources)
+	for _, program := range programs {
+		if program != nil {
+			program.Release()
+		}
+	}
+	return err
+}
+
 // maxParallelBuilds bounds the host memory that compilers take on a rig with many cards.
 const maxParallelBuilds = 4
 

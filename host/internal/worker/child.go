@@ -102,6 +102,13 @@ func (c *child) serve() error {
 
 // run works with one Setup until the next comes.
 func (c *child) run(device *algo.Device, info *cl.DeviceInfo, setup Setup) error {
+	if len(setup.OnlyCompile) > 0 {
+		err := device.Compile(setup.OnlyCompile)
+		if err == nil {
+			c.send(message{Ready: &Ready{}})
+		}
+		return err
+	}
 	a, err := algo.Lookup(setup.Algorithm)
 	if err != nil {
 		return err

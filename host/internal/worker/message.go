@@ -70,6 +70,9 @@ type Setup struct {
 	CacheDir string
 	// Profile times every launch, and measures the device's copy rate.
 	Profile bool
+	// OnlyCompile makes the child put these programs in the cache, and run nothing. Once it is Ready
+	// it takes no order but another Setup.
+	OnlyCompile []algo.Program
 }
 
 // Progress says how far a child has come towards Ready.

@@ -1,0 +1,235 @@
+package tune
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"adit/cl"
+	"adit/host/internal/algo"
+	"adit/host/internal/work"
+	"adit/host/internal/worker"
+)
+
+const (
+	// quickTime is the length of a quick run, and a thorough one has thoroughFactor times its nonces.
+	quickTime      = 250 * time.Millisecond
+	thoroughFactor = 3
+	// fewestNonces are enough for a slope, on a device that takes seconds for each.
+	fewestNonces = 4
+	// quickWinners is how many winning hashes a quick run should meet.
+	quickWinners = 64
+	// hopeless is how many times slower than its rival a run may be before it is cut short.
+	hopeless = 1.5
+	// A fast Equihash solver drops a few records, and not the same ones each time. So a setting may
+	// find one solution fewer than the first did, and one more for each lossAllowance.
+	lossAllowance = 64
+
+	// compilePatience is how long one program may take to compile.
+	compilePatience = 90 * time.Second
+	// gpuPatience is how long a self-test or a batch may take on a GPU whose first ones were quick.
+	gpuPatience = 5 * time.Second
+)
+
+// A Launch starts a worker, as worker.Launcher.Open does.
+type Launch func(context.Context, worker.Setup, worker.Watch) (*worker.Process, error)
+
+// A Card runs trials on one device, in a worker that lives until one of them fails.
+type Card struct {
+	algorithm *algo.Algorithm
+	setup     worker.Setup
+	launch    Launch
+	compilers *compilers
+
+	process *worker.Process
+	// loaded is the setting that the process has.
+	loaded *setting
+	// patience is how long a self-test or a batch may take. It is 0 until a setting has worked.
+	patience, leastPatience time.Duration
+
+	// The first setting that works fixes the job, the nonces of a quick run, and what is to be found.
+	job    *work.Job
+	nonces uint64
+	found  []uint64
+}
+
+// Room is what can be spared for compiling ahead of the trials.
+type Room struct {
+	Cores int
+	// MemoryBytes is the device's: each compiler opens it.
+	MemoryBytes uint64
+}
+
+// NewCard starts nothing yet. The setup's knobs are not used.
+func NewCard(a *algo.Algorithm, device *cl.DeviceInfo, setup worker.Setup, launch Launch, room Room) *Card {
+	c := &Card{algorithm: a, setup: setup, launch: launch, leastPatience: gpuPatience}
+	helpers := min(room.Cores, maxCompilers, int(room.MemoryBytes/memoryPerCompiler))
+	if !device.GPU {
+		// Its cores are what is measured, and its runtime compiles at a kernel's first launch.
+		helpers, c.leastPatience = 0, compilePatience
+	}
+	// The trial's own process compiles several programs at once, and so beats a single helper.
+	if setup.CacheDir == "" || helpers < 2 {
+		helpers = 0
+	}
+	c.compilers = newCompilers(setup, launch, helpers)
+	return c
+}
+
+// Close ends the Card's processes.
+func (c *Card) Close() {
+	c.compilers.close()
+	c.unload()
+}
+
+func (c *Card) unload() {
+	if c.process != nil {
+		c.process.Close()
+	}
+	c.process, c.loaded = nil, nil
+}
+
+func (c *Card) prepare(programs []algo.Program) { c.compilers.want(programs) }
+
+func (c *Card) measure(ctx context.Context, s *setting, thorough bool, toBeat float64) (rate float64, err error) {
+	defer func() {
+		// Kernels that went wrong may have left the driver in any state.
+		if err != nil {
+			c.unload()
+		}
+	}()
+	if err := c.load(ctx, s); err != nil {
+		return 0, err
+	}
+	if c.found == nil {
+		if err := c.calibrate(ctx); err != nil {
+			return 0, err
+		}
+	}
+	count := c.nonces
+	if thorough && count > fewestNonces {
+		count *= thoroughFactor
+	}
+	r, err := c.search(ctx, count, toBeat)
+	if err != nil {
+		return 0, err
+	}
+	return r.rate(), c.check(r)
+}
+
+// load has the worker compile a setting and pass the self-test.
+func (c *Card) load(ctx context.Context, s *setting) (err error) {
+	if c.loaded == s {
+		return nil
+	}
+	c.compilers.await(ctx, s.plan.Programs)
+
+	// A self-test that hangs need not be given as long as a compiler.
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	var testing time.Time
+	watch := worker.Watch{Starting: compilePatience, Patience: c.patience, Progress: func(p worker.Progress) {
+		if testing = time.Now(); p.Testing && c.patience > 0 {
+			time.AfterFunc(c.patience, func() { cancel(fmt.Errorf("%w in the self-test", worker.ErrFroze)) })
+		}
+	}}
+	setup := c.setup
+	setup.Knobs = s.knobs
+	if c.process == nil {
+		c.process, err = c.launch(ctx, setup, watch)
+	} else {
+		err = c.process.Switch(ctx, setup, watch)
+	}
+	if err != nil {
+		return err
+	}
+	if c.loaded = s; c.patience == 0 {
+		c.patience = max(c.leastPatience, 10*time.Since(testing))
+	}
+	return nil
+}
+
+// calibrate fits the trials' job to the device's speed.
+func (c *Card) calibrate(ctx context.Context) error {
+	p := &c.algorithm.Protocol
+	c.job = &work.Job{Header: make([]byte, p.HeaderSize()), Personal: p.Personal, FreeBytes: 8, Coinbase: &work.Coinbase{ExtranonceSize: 4}}
+	for count := max(c.process.Ready().Fit, 1); ; count *= 4 {
+		r, err := c.search(ctx, count, 0)
+		if err != nil {
+			return err
+		}
+		if r.took() >= quickTime/4 {
+			c.nonces = max(uint64(r.rate()*quickTime.Seconds()), fewestNonces)
+			break
+		}
+	}
+	job := *c.job
+	job.Target = work.TargetFromWork(max(float64(c.nonces)/quickWinners, 1))
+	if c.job = &job; c.algorithm.Verify != nil {
+		job.Target = work.EasiestTarget()
+	}
+	return nil
+}
+
+// search runs the job's first nonces.
+func (c *Card) search(ctx context.Context, count uint64, toBeat float64) (results, error) {
+	var giveUp <-chan time.Time
+	if toBeat > 0 {
+		giveUp = time.After(time.Duration(hopeless * float64(count) / toBeat * float64(time.Second)))
+	}
+	c.process.Send(worker.Order{Tasks: []worker.Task{{Job: c.job, Count: count}}})
+	var done results
+	for owed, dropping := count, false; owed > 0 || dropping; {
+		select {
+		case report := <-c.process.Reports():
+			if r := report.Result; r != nil {
+				done, owed = append(done, r), owed-r.Count
+				continue
+			}
+			for _, task := range report.Dropped.Tasks {
+				owed -= task.Count
+			}
+			dropping = false
+		case <-giveUp:
+			dropping = true
+			c.process.Send(worker.Order{Drop: true})
+		case <-c.process.Done():
+			return nil, c.process.Err()
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+	return done, nil
+}
+
+// check has the CPU verify all that a run found, and holds it against what the first run did.
+func (c *Card) check(run results) error {
+	found := []uint64{}
+	var searched uint64
+	for _, r := range run {
+		findings := worker.Check(c.algorithm, c.job, r, 1)
+		if len(findings.Faults) > 0 {
+			return fmt.Errorf("a wrong result at %w", findings.Faults[0])
+		}
+		for _, share := range findings.Shares {
+			found = append(found, share.Position)
+		}
+		searched += r.Count
+	}
+	if c.found == nil {
+		c.found = found
+	}
+	due, allowed := 0, 0
+	for _, position := range c.found {
+		if position < searched {
+			due++
+		}
+	}
+	if c.algorithm.Verify != nil {
+		allowed = 1 + due/lossAllowance
+	}
+	if len(found) < due-allowed {
+		return fmt.Errorf("it loses solutions: %d found of %d", len(found), due)
+	}
+	return nil
+}

@@ -1,0 +1,276 @@
+// Package tune finds a device's fastest knobs by trying them on it, and keeps what it found.
+//
+// It measures each start (the stored knobs, and each variant's defaults), and climbs from the best
+// one choice at a time, as its Plan offers them. Every trial runs in a worker process, passes the
+// self-test, and searches the same nonces as the first; one that finds less is refused. At the end
+// the winner has to beat the first start once more.
+//
+// Of the project it may import worker, algo, work, cl and wholefile.
+package tune
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"adit/host/internal/algo"
+)
+
+const (
+	// margin is the gain that counts as more than noise.
+	margin = 1.005
+	// contender is the part of the best rate that a start needs to be climbed from as well.
+	contender = 0.75
+	// rateLife is how long the best setting's rate holds, on a card that is warming up.
+	rateLife = 15 * time.Second
+	// lookahead is how many trials are compiled before their turn.
+	lookahead = 12
+	// finalTime is kept back for the last comparison.
+	finalTime = 6 * time.Second
+)
+
+// A Task is one algorithm to be tuned on one device.
+type Task struct {
+	// Starts are the settings to begin with. Gains are counted from the first that works.
+	Starts []algo.Knobs
+	// Pinned are the user's knobs, which lie over every trial's.
+	Pinned algo.Knobs
+	Plan   func(algo.Knobs) (*algo.Plan, error)
+	Limit  time.Duration
+	// Heard hears of each trial.
+	Heard func(Trial)
+}
+
+// A Trial is what became of one setting.
+type Trial struct {
+	// Change is what sets it apart from the best so far.
+	Change algo.Knobs
+	// Rate is in nonces a second. It is 0 if the setting was refused, and Err says why.
+	Rate float64
+	Err  error
+	// Best marks the fastest so far.
+	Best bool
+	// Left estimates the trials to come.
+	Left int
+}
+
+// A Result is the best setting. Rates are in nonces a second.
+type Result struct {
+	Knobs            algo.Knobs
+	Rate, RateBefore float64
+	Trials, Refused  int
+	// Finished says that the search ran out of things to try, and not out of time.
+	Finished bool
+}
+
+// A bench runs settings. It is a Card, but for tests.
+type bench interface {
+	// prepare names the programs that will be needed, soonest first.
+	prepare(programs []algo.Program)
+	// measure gives a setting's rate, or why it is not to be used. It may cut short a run that is
+	// far slower than `toBeat`. A thorough run is longer.
+	measure(ctx context.Context, s *setting, thorough bool, toBeat float64) (float64, error)
+}
+
+// A setting is knobs that the algorithm takes on this device.
+type setting struct {
+	knobs, change algo.Knobs
+	plan          *algo.Plan
+	rate          float64
+	measured      time.Time
+}
+
+// identity is the same for knobs that come to the same thing.
+func (s *setting) identity() string { return fmt.Sprint(s.plan.Knobs) }
+
+type search struct {
+	Task
+	bench       bench
+	tried       map[string]bool
+	first, best *setting
+	// failure is why the first refused setting was.
+	failure error
+	result  Result
+}
+
+// Run tunes until there is nothing left to try, the task's time is up, or ctx ends. In each case it
+// gives the best so far, and an error only if there is none.
+func Run(ctx context.Context, task Task, card *Card) (Result, error) { return run(ctx, task, card) }
+
+func run(ctx context.Context, task Task, on bench) (Result, error) {
+	s := &search{Task: task, bench: on, tried: map[string]bool{}}
+	whole, stop := context.WithTimeout(ctx, task.Limit)
+	defer stop()
+	searching, stopSearching := context.WithTimeout(whole, task.Limit-min(finalTime, task.Limit/8))
+	defer stopSearching()
+
+	starts := s.measureStarts(searching)
+	if s.best == nil {
+		late := fmt.Errorf("no setting could be measured in %v; give it longer with --time-limit", task.Limit)
+		return s.result, cmp.Or(context.Cause(ctx), s.failure, late)
+	}
+	for _, start := range starts {
+		if start.rate >= contender*s.best.rate {
+			s.climb(searching, start)
+		}
+	}
+	s.result.Finished = searching.Err() == nil
+	s.confirm(whole)
+	// The sizes hold for these kernels, whichever a later version makes the default.
+	kernels := algo.Knobs{"variant": s.best.plan.Knobs["variant"], "lanes": s.best.plan.Knobs["lanes"]}
+	s.result.Knobs, s.result.Rate, s.result.RateBefore = kernels.With(s.best.knobs), s.best.rate, s.first.rate
+	return s.result, nil
+}
+
+// measureStarts gives the starts that work, fastest first.
+func (s *search) measureStarts(ctx context.Context) (working []*setting) {
+	starts := s.untried(nil, s.Starts)
+	for i, start := range starts {
+		s.prepare(starts[i:], nil, nil)
+		if s.try(ctx, start, s.best, len(starts)-i-1+countTrials(start.plan.Trials)); start.rate > 0 {
+			working = append(working, start)
+		}
+	}
+	slices.SortStableFunc(working, func(a, b *setting) int { return cmp.Compare(b.rate, a.rate) })
+	return working
+}
+
+// climb takes each choice in turn, and keeps what is faster. Choices bear on one another, so it goes
+// round again until a whole round gains nothing.
+func (s *search) climb(ctx context.Context, top *setting) {
+	for last := (*setting)(nil); top != last && ctx.Err() == nil; {
+		last = top
+		made := map[string]bool{}
+		for ctx.Err() == nil {
+			// Each gain brings a new plan, which may offer other choices.
+			open := slices.DeleteFunc(slices.Clone(top.plan.Trials), func(choice []algo.Knobs) bool { return made[nameOf(choice)] })
+			if len(open) == 0 {
+				break
+			}
+			made[nameOf(open[0])] = true
+			top = s.choose(ctx, top, open[0], open[1:])
+		}
+	}
+}
+
+// choose gives the fastest of a setting and its alternatives.
+func (s *search) choose(ctx context.Context, top *setting, choice []algo.Knobs, later [][]algo.Knobs) *setting {
+	alternatives := s.untried(top.knobs, choice)
+	if len(alternatives) > 0 && time.Since(top.measured) > rateLife {
+		_ = s.remeasure(ctx, top) // if it fails again at the end, it is dropped then
+	}
+	for i, alternative := range alternatives {
+		s.prepare(alternatives[i:], top.knobs, later)
+		if s.try(ctx, alternative, top, len(alternatives)-i-1+countTrials(later)) {
+			top = alternative
+		}
+	}
+	return top
+}
+
+// untried lays each change over a base, and leaves out what is refused or comes to something known.
+func (s *search) untried(base algo.Knobs, changes []algo.Knobs) (list []*setting) {
+	for _, change := range changes {
+		next := &setting{knobs: base.With(change).With(s.Pinned), change: change}
+		var err error
+		if next.plan, err = s.Plan(next.knobs); err != nil || s.tried[next.identity()] {
+			continue
+		}
+		if !slices.ContainsFunc(list, func(other *setting) bool { return other.identity() == next.identity() }) {
+			list = append(list, next)
+		}
+	}
+	return list
+}
+
+// prepare has the next trials compiled, as they will be if the base stays the best.
+func (s *search) prepare(next []*setting, base algo.Knobs, later [][]algo.Knobs) {
+	next = slices.Clone(next)
+	for _, choice := range later {
+		if len(next) < lookahead {
+			next = append(next, s.untried(base, choice)...)
+		}
+	}
+	var programs []algo.Program
+	for _, setting := range next {
+		programs = append(programs, setting.plan.Programs...)
+	}
+	s.bench.prepare(programs)
+}
+
+// try measures a setting, and says whether it beats its rival, which is nil for the first.
+// One quick run weeds out most; a gain has to show in a thorough one too.
+func (s *search) try(ctx context.Context, next, rival *setting, left int) bool {
+	if ctx.Err() != nil {
+		return false
+	}
+	s.tried[next.identity()] = true
+	var rate, toBeat float64
+	var err error
+	if rival != nil {
+		toBeat = margin * rival.rate
+		rate, err = s.bench.measure(ctx, next, false, toBeat)
+	}
+	if err == nil && rate >= toBeat {
+		rate, err = s.bench.measure(ctx, next, true, toBeat)
+	}
+	if err != nil && ctx.Err() != nil {
+		return false
+	}
+
+	s.result.Trials++
+	if err != nil {
+		s.result.Refused++
+		s.failure, rate = cmp.Or(s.failure, err), 0
+	}
+	next.rate, next.measured = rate, time.Now()
+	wins := rate > toBeat
+	if wins && (s.best == nil || s.best == rival || rate > margin*s.best.rate) {
+		s.first, s.best = cmp.Or(s.first, next), next
+	}
+	s.Heard(Trial{Change: next.change, Rate: rate, Err: err, Best: s.best == next, Left: left})
+	return wins
+}
+
+// remeasure keeps the old rate if the run fails.
+func (s *search) remeasure(ctx context.Context, old *setting) error {
+	rate, err := s.bench.measure(ctx, old, true, 0)
+	if err == nil {
+		old.rate, old.measured = rate, time.Now()
+	}
+	return err
+}
+
+// confirm runs the first setting and the best back to back. Of many trials, the fastest is also the
+// luckiest, and a setting that fails now and then has one more chance to show it.
+func (s *search) confirm(ctx context.Context) {
+	s.bench.prepare(nil)
+	if s.best == s.first {
+		return
+	}
+	firstErr, bestErr := s.remeasure(ctx, s.first), s.remeasure(ctx, s.best)
+	if ctx.Err() == nil && firstErr == nil && (bestErr != nil || s.best.rate < s.first.rate) {
+		s.best = s.first
+	}
+}
+
+// nameOf tells a choice by its knobs, since their values may follow the plan.
+func nameOf(choice []algo.Knobs) string {
+	keys := algo.Knobs{}
+	for _, alternative := range choice {
+		maps.Copy(keys, alternative)
+	}
+	return strings.Join(slices.Sorted(maps.Keys(keys)), " ")
+}
+
+// countTrials takes one alternative of each choice to be the setting at hand.
+func countTrials(choices [][]algo.Knobs) (count int) {
+	for _, choice := range choices {
+		count += max(len(choice)-1, 0)
+	}
+	return count
+}
