@@ -1,0 +1,106 @@
+//go:build linux
+
+package acceptance
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"adit/host/internal/algo"
+	"adit/host/internal/demopool"
+	"adit/internal/testenv"
+)
+
+const markup = `<img src=x onerror="document.title='run'"><b>fee is 1%</b>`
+
+// talkativePool is the demo pool, behind a relay that adds a message after each job.
+func talkativePool(t *testing.T) (address string) {
+	t.Helper()
+	algorithm, err := algo.Lookup(cheap)
+	check(t, err)
+	pool, err := demopool.Start(demopool.Config{Algorithm: algorithm, CPU: true})
+	check(t, err)
+	t.Cleanup(pool.Close)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for miner, err := listener.Accept(); err == nil; miner, err = listener.Accept() {
+			if server, err := net.Dial("tcp", strings.TrimPrefix(pool.URL(), "stratum+tcp://")); err == nil {
+				go func() { _, _ = io.Copy(server, miner); _ = server.Close() }()
+				for lines := bufio.NewScanner(server); lines.Scan(); {
+					fmt.Fprintln(miner, lines.Text())
+					if strings.Contains(lines.Text(), "mining.notify") {
+						fmt.Fprintf(miner, `{"id":null,"method":"client.show_message","params":[%q]}`+"\n", markup)
+					}
+				}
+			}
+			_ = miner.Close()
+		}
+	}()
+	return listener.Addr().String()
+}
+
+func openBrowser(t *testing.T) context.Context {
+	t.Helper()
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(testenv.Tool(t, "chromium")), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox)
+	}
+	ctx, closeProgram := chromedp.NewExecAllocator(t.Context(), options...)
+	t.Cleanup(closeProgram)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	t.Cleanup(closeTab)
+	return ctx
+}
+
+func TestPageOfARunningMiner(t *testing.T) {
+	browser, port := openBrowser(t), freePort(t)
+	stop := start(t, outside(t, builtMiner(t), "-a", cheap, "-o", talkativePool(t), "-u", "wallet.rig1", "-p", "hunter2", "--api", port))
+	eventually(t, func() error { _, err := get(port, "/healthz"); return err })
+	check(t, chromedp.Do(browser, chromedp.Navigate("http://127.0.0.1:"+port)))
+
+	// until waits for an expression to hold, in which text(selector) is what a part of the page says.
+	until := func(condition string) {
+		t.Helper()
+		eventually(t, func() error {
+			const prelude = `var text = (selector) => document.querySelector(selector)?.textContent ?? "";`
+			if holds, err := chromedp.Run(browser, chromedp.Evaluate[bool](prelude+condition)); err != nil || holds {
+				return err
+			}
+			return fmt.Errorf("never true: %s", condition)
+		})
+	}
+	until(`text("#status") == "mining" && parseFloat(text("#rate")) > 0 && text("#rate").endsWith("H/s") && parseInt(text("#accepted")) > 0`)
+	until(`window.before = {rate: text("#rate"), accepted: text("#accepted")}, true`)
+	until(`text("#rate") != before.rate`)
+	until(`text("#accepted") != before.accepted`)
+	until(`document.querySelector("#chart polyline")?.points.length > 1`)
+	until(`text("#devices").includes("mining") && text("#power") == "–"`)
+	until(fmt.Sprintf(`text("#pool").includes(%[1]q) && text("#events").includes(%[1]q)`, markup))
+	until(`!document.querySelector("main img, main b")`)
+
+	check(t, chromedp.Do(browser, chromedp.EmulateViewport(360, 740)))
+	until(`innerWidth == 360 && document.documentElement.scrollWidth <= 360`)
+
+	for _, path := range []string{"/api/v1/summary", "/metrics"} {
+		if body, err := get(port, path); err != nil || strings.Contains(string(body), "hunter2") {
+			t.Errorf("%s shows the password, or fails: %v", path, err)
+		}
+	}
+	if status := stop(); status != 0 {
+		t.Errorf("exit status %d", status)
+	}
+	until(`text("#status") == "offline"`)
+}

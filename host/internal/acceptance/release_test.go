@@ -1,0 +1,131 @@
+//go:build linux
+
+package acceptance
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"adit/host"
+	"adit/internal/testenv"
+)
+
+var release = once("scripts/release", func() []string { return []string{filepath.Join(scratch, "release")} })
+
+// released gives the path of one file of a release. VERSION in its name stands for the version.
+func released(t *testing.T, name string) string {
+	t.Helper()
+	testenv.Extra(t, "bin/nfpm")
+	testenv.Tool(t, "zip")
+	release(t)
+	return filepath.Join(scratch, "release", strings.ReplaceAll(name, "VERSION", host.Version))
+}
+
+// untar gives the one folder that an archive holds.
+func untar(t *testing.T, archive string) string {
+	t.Helper()
+	tar := outside(t, "tar", "-xzf", archive)
+	run(t, tar)
+	return only(t, tar.Dir+"/*")
+}
+
+func only(t *testing.T, pattern string) string {
+	t.Helper()
+	names, err := filepath.Glob(pattern)
+	if err != nil || len(names) != 1 {
+		t.Fatalf("%s matches %q: %v", pattern, names, err)
+	}
+	return names[0]
+}
+
+// minesTheDemo runs a miner to three accepted shares. Only that limit or a signal ends it with status 0.
+func minesTheDemo(t *testing.T, miner *exec.Cmd) {
+	t.Helper()
+	miner.Args = append(miner.Args, "--demo", "-a", cheap, "--shares-limit", "3")
+	wantText(t, run(t, miner), "accepted")
+}
+
+func TestReleaseIsWholeAndSummed(t *testing.T) {
+	sums := outside(t, "sha256sum", "--check", "SHA256SUMS")
+	sums.Dir = released(t, "")
+	checked := strings.ReplaceAll(run(t, sums), host.Version, "V")
+	wantText(t, checked, "adit_V_linux_amd64.tar.gz: OK", "adit_V_linux_arm64.tar.gz: OK", "adit_V_windows_amd64.zip: OK",
+		"adit_V_amd64.deb: OK", "adit_V_arm64.deb: OK", "adit-V-1.x86_64.rpm: OK", "adit-V-1.aarch64.rpm: OK", "adit-V.tar.gz: OK")
+	wantText(t, run(t, outside(t, "go", "version", "-m", untar(t, released(t, "adit_VERSION_linux_arm64.tar.gz"))+"/adit")), "GOARCH=arm64")
+}
+
+func TestTarball(t *testing.T) {
+	folder := untar(t, released(t, "adit_VERSION_linux_amd64.tar.gz"))
+	minesTheDemo(t, outside(t, folder+"/adit"))
+
+	built := run(t, outside(t, "go", "version", "-m", folder+"/adit"))
+	wantText(t, built, "GOAMD64=v1", "CGO_ENABLED=0", "\tdep\t")
+	licences, err := os.ReadFile(folder + "/THIRD-PARTY-LICENSES.txt")
+	check(t, err)
+	for line := range strings.Lines(built) {
+		if fields := strings.Fields(line); fields[0] == "dep" {
+			wantText(t, string(licences), "===== "+fields[1]+"@"+fields[2])
+		}
+	}
+}
+
+func TestDeb(t *testing.T) {
+	root := t.TempDir()
+	check(t, os.MkdirAll(root+"/var/lib/dpkg", 0o755))
+	run(t, outside(t, testenv.Tool(t, "dpkg"), "--root", root, "--log", root+"/log", "--force-depends,not-root,bad-path",
+		"--install", released(t, "adit_VERSION_amd64.deb")))
+	minesTheDemo(t, outside(t, root+"/usr/bin/adit"))
+	only(t, root+"/usr/lib/systemd/system/adit.service")
+	only(t, root+"/usr/share/doc/adit/THIRD-PARTY-LICENSES.txt")
+	// With no script of its own and nothing in /etc but its folder, the package cannot enable the unit.
+	if scripts, _ := filepath.Glob(root + "/var/lib/dpkg/info/adit.p*"); len(scripts) > 0 {
+		t.Errorf("the package runs %q", scripts)
+	}
+	only(t, root+"/etc/*")
+}
+
+func TestRPM(t *testing.T) {
+	files := strings.Fields(run(t, outside(t, testenv.Tool(t, "rpm"), "--dbpath", t.TempDir(), "-qlp", released(t, "adit-VERSION-1.x86_64.rpm"))))
+	for name, want := range map[string]bool{
+		"/usr/bin/adit": true, "/usr/lib/systemd/system/adit.service": true, "/usr/share/doc/adit/THIRD-PARTY-LICENSES.txt": true,
+		// To own a folder of the system's would clash with the package that does.
+		"/usr": false, "/usr/lib": false, "/usr/lib/systemd/system": false, "/usr/share": false,
+	} {
+		if slices.Contains(files, name) != want {
+			t.Errorf("has %s: %v", name, !want)
+		}
+	}
+}
+
+func TestGoInstallFromAClone(t *testing.T) {
+	git := testenv.Tool(t, "git")
+	if _, err := os.Stat(filepath.Join(testenv.Root(), ".git")); err != nil {
+		testenv.Missing(t, "a git checkout")
+	}
+	clone, bin := t.TempDir(), t.TempDir()
+	run(t, outside(t, git, "clone", "--quiet", "file://"+filepath.Clean(testenv.Root()), clone))
+	install := exec.CommandContext(t.Context(), "go", "-C", clone, "install", "./cmd/adit")
+	install.Env = append(os.Environ(), "GOBIN="+bin)
+	run(t, install)
+	check(t, os.RemoveAll(clone))
+	minesTheDemo(t, outside(t, bin+"/adit"))
+}
+
+func TestWindowsBuildUnderWine(t *testing.T) {
+	prefix := testenv.Extra(t, "wine")
+	unzip := outside(t, testenv.Tool(t, "unzip"), "-q", released(t, "adit_VERSION_windows_amd64.zip"))
+	run(t, unzip)
+	wine := func(arguments ...string) *exec.Cmd {
+		command := outside(t, testenv.Tool(t, "wine"), append([]string{only(t, unzip.Dir+"/*/adit.exe")}, arguments...)...)
+		command.Env = append(command.Env, "WINEPREFIX="+prefix, "WINEDEBUG=-all")
+		return command
+	}
+	minesTheDemo(t, wine())
+	// Its exit status depends on the cards of the machine under Wine.
+	report, _ := wine("doctor").Output()
+	wantText(t, string(report), "Portable Computing Language")
+}
