@@ -80,7 +80,7 @@ func (c *Config) complete() (address, error) {
 	switch {
 	case c.User == "":
 		err = fmt.Errorf("%s has no user; give your wallet address or account with -u", address)
-	case !positive(c.DiffFactor):
+	case !positive(c.DiffFactor) || !positive(1/c.DiffFactor):
 		err = fmt.Errorf("the difficulty factor is %v; it must be a number above 0", c.DiffFactor)
 	case c.Redirect != redirectSameHost && c.Redirect != redirectAny && c.Redirect != redirectNever:
 		err = fmt.Errorf("redirect is %q; it must be %s, %s or %s", c.Redirect, redirectSameHost, redirectAny, redirectNever)

@@ -117,12 +117,9 @@ func (s *session) issue(next *issued) {
 	}
 	s.jobs = slices.DeleteFunc(s.jobs, next.retires)
 	next.job.Clean = len(s.jobs) == 0
-	if len(s.jobs) == maxJobs {
-		s.jobs = slices.Delete(s.jobs, 0, 1)
-	}
-	s.jobs = append(s.jobs, next)
-
 	next.job.Serial = work.NextSerial()
+	s.jobs = append(s.jobs, next)
+	s.jobs = slices.Delete(s.jobs, 0, max(len(s.jobs)-jobsToKeep(next.job), 0))
 
 	c.worked, s.trouble = true, nil
 	if s.idle {
@@ -130,6 +127,15 @@ func (s *session) issue(next *issued) {
 		c.report(true, "")
 	}
 	c.sink.SetJob(next.job)
+}
+
+// jobsToKeep is how many jobs like this one a session has room for.
+func jobsToKeep(job *work.Job) int {
+	size := len(job.Header)
+	if c := job.Coinbase; c != nil {
+		size += len(c.Before) + len(c.After)
+	}
+	return min(maxJobs, maxJobsBytes/size)
 }
 
 // repeats says that a job changes nothing, so that the devices may as well carry on.

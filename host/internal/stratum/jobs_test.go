@@ -159,6 +159,19 @@ func TestWhichJobsEndTheOthers(t *testing.T) {
 	}
 }
 
+func TestLargeJobsAreForgottenSooner(t *testing.T) {
+	const size = 100 << 10
+	pool := newScene(t, Config{Protocol: sha256d}).accept()
+	pool.start()
+	var jobs []*work.Job
+	for n := range maxJobsBytes/size + 1 {
+		pool.say(strings.Replace(bitcoinJob(fmt.Sprint(n), n, "false"), `"aa"`, `"`+strings.Repeat("aa", size)+`"`, 1))
+		jobs = append(jobs, pool.job())
+	}
+	pool.expectOutcome(pool.submit(jobs[0], 0), work.Stale)
+	pool.expectAccepted(jobs[1], 0)
+}
+
 func TestJobThatChangesNothingIsNotIssuedAgain(t *testing.T) {
 	pool := newScene(t, Config{}).accept()
 	job := pool.start()

@@ -17,8 +17,9 @@ const (
 
 // What the client keeps.
 const (
-	// maxJobs is how many of the latest jobs still take shares.
-	maxJobs = 128
+	// maxJobs is how many of the latest jobs still take shares: fewer, if they would fill maxJobsBytes.
+	maxJobs      = 1024
+	maxJobsBytes = 8 << 20
 	// maxPendingShares bounds the shares that wait to be sent, and also those that await a verdict.
 	maxPendingShares = 4096
 	// windowBytes bounds the shares in flight: NOMP pools hang up on 10,240 bytes not yet handled.

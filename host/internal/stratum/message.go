@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 )
@@ -33,6 +34,11 @@ func parseMessage(line []byte) (*message, error) {
 		return nil, fmt.Errorf("the pool sent a line that is not Stratum: %s", line)
 	}
 	return &m, nil
+}
+
+// cutShort says that a line begins as a message and ends too soon.
+func cutShort(line []byte) bool {
+	return bytes.HasPrefix(line, []byte("{")) && errors.Is(json.NewDecoder(bytes.NewReader(line)).Decode(new(value)), io.ErrUnexpectedEOF)
 }
 
 // nesting is the greatest depth of brackets outside strings.

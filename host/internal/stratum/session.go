@@ -189,10 +189,12 @@ func (s *session) receive(line []byte) error {
 	return s.countNotice()
 }
 
-// skip passes over a broken line, unless mining on without it could make every share wrong.
+// skip passes over a broken line, unless it may have set the target or the extranonce: to mine on
+// without that would make every share wrong.
 func (s *session) skip(line []byte, err error) error {
 	s.badLines++
-	if errors.Is(err, errTooDeep) || s.badLines > maxBadLinesInARow || bytes.Contains(line, []byte("mining.set_")) {
+	mayBeTerms := bytes.Contains(line, []byte("mining.set_")) || s.working() && cutShort(line)
+	if mayBeTerms || errors.Is(err, errTooDeep) || s.badLines > maxBadLinesInARow {
 		return err
 	}
 	s.complain(err)

@@ -60,7 +60,8 @@ func TestFaultsThatEndAConnection(t *testing.T) {
 		"nested more than 16 deep":         {strings.Repeat("[", 100_000)},
 		"not Stratum: HTTP/1.1":            slices.Repeat([]string{"HTTP/1.1 400 Bad Request"}, maxBadLinesInARow+1),
 		"more than 300 jobs and notices":   slices.Repeat([]string{zcashJob("first", 1, "true")}, 30*maxNoticesPerSecond),
-		"not Stratum: {":                   {`{"id":null,"method":"mining.set_extranonce","params":["0`},
+		`not Stratum: {"id":null,"meth`:    {`{"id":null,"meth`},
+		"not Stratum: {":                   {`{"id":null,"method":"mining.set_extranonce","params":[0x1]}`},
 		"target is not a hex number":       {notify("mining.set_target", `"-1"`)},
 		"nonce prefix has 32 bytes":        {notify("mining.set_extranonce", fmt.Sprintf(`"%064x"`, 1))},
 		"nonce prefix is not hex":          {notify("mining.set_extranonce", `"abc"`)},
@@ -101,7 +102,7 @@ func TestNoiseIsPassedOver(t *testing.T) {
 	pool := newScene(t, Config{}).accept()
 	job := pool.start()
 	for range 5 {
-		pool.say("", "null", "[]", "{}", "\x00\xff", `{"method":7}`, `{"id":null,"method":"mining.notify","par`,
+		pool.say("", "null", "[]", "{}", "\x00\xff", `{"method":7}`, `{not JSON`,
 			`{"id":9,"method":"client.get_stats","params":null}`, notify("client.get_version", ""),
 			notify("client.show_message", `"`+strings.Repeat(`[\"`, 100)+`"`))
 	}
