@@ -96,8 +96,8 @@ linters:
         report:
           list-mode: lax
           files: ["**/host/internal/report/*.go", "!$test"]
-          deny: [{ pkg: adit/, desc: "a report knows only the benchmark file" }]
-          allow: [adit/host/internal/work$, adit/internal/wholefile]
+          deny: [{ pkg: adit/, desc: "a report knows the benchmark file, and the console's way with tables and rates" }]
+          allow: [adit/host/internal/console, adit/host/internal/work$, adit/internal/wholefile]
         worker:
           list-mode: lax
           files: ["**/host/internal/worker/*.go", "!$test"]

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
+	"adit/host/internal/work"
 	"adit/internal/wholefile"
 )
 
@@ -20,13 +20,10 @@ func (f *File) WriteCSV(path string) error {
 	}}
 	for _, r := range f.Results {
 		row := []string{
-			r.Algorithm, r.Variant, r.Device, strconv.Itoa(r.Index), r.Vendor, r.Driver, r.Knobs.String(),
-			number(r.Rate), r.Unit, number(r.Spread), number(r.Seconds),
+			name(r.Algorithm), name(r.Variant), name(r.Device), strconv.Itoa(r.Index), name(r.Vendor), name(r.Driver), inert(r.Knobs.String()),
+			number(r.Rate), name(r.Unit), number(r.Spread), number(r.Seconds),
 			strconv.FormatUint(r.Invalid, 10), strconv.FormatUint(r.MemoryBytes, 10),
-			numberIfKnown(r.SolutionsPerNonce), numberIfKnown(r.Watts), f.Version, f.System, f.Date,
-		}
-		for i := range row {
-			row[i] = inert(row[i])
+			numberIfKnown(r.SolutionsPerNonce), numberIfKnown(r.Watts), name(f.Version), name(f.System), name(f.Date),
 		}
 		rows = append(rows, row)
 	}
@@ -41,10 +38,12 @@ func (f *File) WriteCSV(path string) error {
 func (k Knobs) String() string {
 	var pairs []string
 	for _, key := range slices.Sorted(maps.Keys(k)) {
-		pairs = append(pairs, key+"="+k[key])
+		pairs = append(pairs, work.Printable(key+"="+k[key]))
 	}
 	return strings.Join(pairs, " ")
 }
+
+func name(text string) string { return inert(work.Printable(text)) }
 
 func number(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
 
@@ -57,23 +56,8 @@ func numberIfKnown(n float64) string {
 
 // inert keeps a spreadsheet from running a cell as a formula.
 func inert(cell string) string {
-	cell = printable(cell)
 	if strings.IndexAny(cell, "=+-@") == 0 {
 		return "'" + cell
 	}
 	return cell
-}
-
-// printable leaves out what could move a terminal's cursor or turn a line of text around.
-func printable(text string) string {
-	return strings.TrimSpace(strings.Map(func(r rune) rune {
-		switch {
-		case unicode.IsSpace(r):
-			return ' '
-		case unicode.IsPrint(r):
-			return r
-		default:
-			return -1
-		}
-	}, text))
 }

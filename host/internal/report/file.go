@@ -1,5 +1,5 @@
 // Package report owns the benchmark file: its shape, how it is read and written, and the tables and
-// charts that set such files side by side. Of the project it may import only work and wholefile.
+// charts that set such files side by side. Of the project it may import console, work and wholefile.
 package report
 
 import (

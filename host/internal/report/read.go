@@ -15,11 +15,12 @@ import (
 // Limits on a file that is read. A rig of 16 cards that runs every algorithm gives under 200 results.
 const (
 	maxFileBytes = 16 << 20
+	maxValues    = 1_000_000
 	maxResults   = 2000
 )
 
-// Read reads a benchmark file from any machine. The error names the file and the cause.
-func Read(path string) (*File, error) {
+// read reads a benchmark file from any machine. The error names the file and the cause.
+func read(path string) (*File, error) {
 	stream, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -40,6 +41,9 @@ func decode(stream io.Reader) (*File, error) {
 	}
 	if len(data) > maxFileBytes {
 		return nil, fmt.Errorf("larger than %d MiB, so not a benchmark file; %s", maxFileBytes>>20, hint)
+	}
+	if bytes.Count(data, []byte(",")) > maxValues {
+		return nil, fmt.Errorf("over a million values, so not a benchmark file; %s", hint)
 	}
 
 	// A field of the wrong type does not stop decoding, so a newer format is known for what it is.

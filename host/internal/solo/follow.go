@@ -34,9 +34,10 @@ func (f *follower) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	f.outbox.resendSaved(on.network)
 	current, err := f.fetch(ctx, on, "")
 	if err == nil {
+		// Only a node that has caught up can judge them.
+		f.outbox.resendSaved(on.network)
 		err = f.propose(ctx, current)
 	}
 	if err != nil {

@@ -1,0 +1,40 @@
+package host
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/sirupsen/logrus"
+
+	"adit/host/config"
+	"adit/host/internal/report"
+)
+
+// Report sets benchmark files side by side: in a table and, unless htmlPath is empty, on a page.
+func (h *Host) Report(paths []string, htmlPath string) error {
+	if err := checkOutput("html", htmlPath); err != nil {
+		return err
+	}
+	page, _ := os.Stat(htmlPath)
+	for _, path := range paths {
+		switch file, err := os.Stat(path); {
+		case errors.Is(err, fs.ErrNotExist):
+			return config.Errorf("there is no file %s; `adit bench --json FILE` writes one", path)
+		case err == nil && os.SameFile(file, page):
+			return config.Errorf("--html %s would replace a benchmark file; name another", htmlPath)
+		}
+	}
+	comparison, err := report.Compare(paths)
+	if err != nil {
+		return err
+	}
+	if err := comparison.WriteTable(h.out); err != nil || htmlPath == "" {
+		return err
+	}
+	if err := comparison.WriteHTML(htmlPath); err != nil {
+		return err
+	}
+	logrus.Infof("wrote %s", htmlPath)
+	return nil
+}
