@@ -18,8 +18,9 @@ func init() {
 
 func registerEquihash(n, k int, personal, coins string, aliases ...string) {
 	params := equihash.Params{N: n, K: k}
+	name := fmt.Sprintf("equihash%d_%d", n, k)
 	register(&Algorithm{
-		Name:     fmt.Sprintf("equihash%d_%d", n, k),
+		Name:     name,
 		Aliases:  append(aliases, fmt.Sprintf("%d_%d", n, k), fmt.Sprintf("equi%d_%d", n, k), fmt.Sprintf("equihash%d", n)),
 		Summary:  fmt.Sprintf("Equihash %d,%d: %s", n, k, coins),
 		Protocol: work.Protocol{Dialect: work.Zcash, N: n, K: k, Personal: work.Personal([]byte(personal))},
@@ -29,10 +30,11 @@ func registerEquihash(n, k int, personal, coins string, aliases ...string) {
 		Verify: func(header []byte, personal work.Personal, solution []byte) error {
 			return params.Verify(header, personal, solution)
 		},
-		Variants: []string{variantFused, variantPlain},
-		Kernels:  equihashKernels(k),
-		Knobs:    equihashKnobs(),
-		prefer:   equihashVariants,
-		plan:     func(p *Plan) error { return planEquihash(p, n, k) },
+		Variants:     []string{variantFused, variantPlain},
+		Kernels:      equihashKernels(k),
+		Knobs:        equihashKnobs(),
+		KnownAnswers: knownEquihashAnswers(name),
+		prefer:       equihashVariants,
+		plan:         func(p *Plan) error { return planEquihash(p, n, k) },
 	})
 }
