@@ -3,7 +3,8 @@
 //   GROESTL_NONCES        how many neighbouring nonces a work-item hashes at once
 //   groestl_header_t      what the host works out once for a header
 //   groestl_memory_t      its local memory, from which groestl_start makes a groestl_t
-//   groestl_hash_header   gives the digests; the whole work-group must call it together
+//   groestl_hash_header   hashes the header and then its digest, `times` in all; the whole work-group
+//                         must call it together
 
 #include "lib/groestl.cl"
 #include "lib/lanes.cl"
@@ -18,6 +19,50 @@
 #else
 #include "lib/groestl_sliced.cl"
 #endif
+
+INLINE void groestl_add_iv(const groestl_t *g, groestl_row_t *s)
+{
+    uint row = GROESTL_IV_ROW % GROESTL_ROWS;
+    bool here = groestl_first_row(g) + row == GROESTL_IV_ROW;
+    groestl_add_byte(s[row], GROESTL_IV_BYTE, here ? GROESTL_COLUMN(GROESTL_IV_COLUMN) : 0);
+}
+
+// Hashes a block in place; the digest is columns 8 to 15. Both uses of P share their code.
+INLINE void groestl_hash_block(const groestl_t *g, groestl_row_t *s)
+{
+    groestl_row_t h[GROESTL_ROWS];
+    groestl_copy_rows(h, s, GROESTL_ROWS);
+    groestl_permute(g, h, GROESTL_Q);
+    groestl_add_iv(g, h);
+    groestl_add_iv(g, s);
+    NO_UNROLL
+    for (int use = 0; use < 2; use++) {
+        groestl_permute(g, s, GROESTL_P);
+        UNROLL
+        for (int row = 0; row < GROESTL_ROWS; row++)
+            groestl_add_rows(h[row], h[row], s[row]);
+        groestl_copy_rows(s, h, GROESTL_ROWS);
+    }
+}
+
+INLINE void groestl_hash_header(const groestl_t *g, uint digests[][16], const groestl_header_t *header, uint nonce, int times)
+{
+    NO_UNROLL
+    for (uint pass = 0; pass < GROESTL_PASSES; pass++) {
+        groestl_row_t s[GROESTL_ROWS];
+        groestl_load_header(g, s, header, nonce, pass);
+        NO_UNROLL
+        for (int time = 1;; time++) {
+            groestl_hash_block(g, s);
+            if (time == times)
+                break;
+            UNROLL
+            for (int row = 0; row < GROESTL_ROWS; row++)
+                groestl_digest_to_block(s[row], groestl_first_row(g) + row);
+        }
+        groestl_store_digests(g, digests, s, pass);
+    }
+}
 
 #else
 
@@ -51,8 +96,7 @@ INLINE void groestl_open(const groestl_t *g, uint s[32], groestl_permutation_t p
     }
 }
 
-// Hashes the header, and then its digest, `times` in all.
-INLINE void groestl_hash_header(const groestl_t *g, uint digests[1][16], const groestl_header_t *header, uint nonce, int times)
+INLINE void groestl_hash_header(const groestl_t *g, uint digests[][16], const groestl_header_t *header, uint nonce, int times)
 {
     uint p[32], q[32];
     groestl_open(g, p, GROESTL_P, header, nonce);

@@ -58,40 +58,26 @@ INLINE void groestl_add_rows(groestl_row_t sum, const groestl_row_t a, const gro
         sum[bit] = a[bit] ^ b[bit];
 }
 
-INLINE void groestl_add_3_rows(groestl_row_t sum, const groestl_row_t a, const groestl_row_t b, const groestl_row_t c)
-{
-    UNROLL
-    for (int bit = 0; bit < 8; bit++)
-        sum[bit] = GATE(96, a[bit], b[bit], c[bit]);
-}
-
 // Doubling in the field of AES moves each plane up, and adds the top one to those of 0x1b.
 INLINE bool groestl_takes_carry(int bit)
 {
     return 0x1b >> bit & 1;
 }
 
-// w = 2 (t + u) + y
-INLINE void groestl_double_sum_add(groestl_row_t w, const groestl_row_t t, const groestl_row_t u, const groestl_row_t y)
+// One plane of 2 (t + u) + y.
+INLINE uint groestl_double_sum_add(const groestl_row_t t, const groestl_row_t u, const groestl_row_t y, int bit)
 {
-    uint carry = t[7] ^ u[7];
-    w[0] = carry ^ y[0];
-    UNROLL
-    for (int bit = 1; bit < 8; bit++)
-        w[bit] = GATE(96, t[bit - 1], u[bit - 1], y[bit]) ^ (groestl_takes_carry(bit) ? carry : 0);
+    uint carry = groestl_takes_carry(bit) ? t[7] ^ u[7] : 0;
+    return carry ^ (bit == 0 ? y[0] : GATE(96, t[bit - 1], u[bit - 1], y[bit]));
 }
 
-// out = 2 w + y, or its complement, which is how Q's comes free of charge.
-INLINE void groestl_double_add_row(groestl_row_t out, const groestl_row_t w, const groestl_row_t y, bool complement)
+// One plane of 2 w + y, or of its complement, which is how Q's comes free of charge.
+INLINE uint groestl_double_add(const groestl_row_t w, const groestl_row_t y, int bit, bool complement)
 {
-    UNROLL
-    for (int bit = 0; bit < 8; bit++) {
-        uint below = w[(bit + 7) % 8];
-        if (bit > 0 && groestl_takes_carry(bit))
-            out[bit] = complement ? GATE(69, below, w[7], y[bit]) : GATE(96, below, w[7], y[bit]);
-        else
-            out[bit] = (complement ? ~below : below) ^ y[bit];
-    }
+    uint below = w[(bit + 7) % 8];
+    if (bit > 0 && groestl_takes_carry(bit))
+        return complement ? GATE(69, below, w[7], y[bit]) : GATE(96, below, w[7], y[bit]);
+    return complement ? GATE(c3, below, y[bit], y[bit]) : below ^ y[bit];
 }
 
 // Turns the digest in a row into a row of the block that holds it as a message.
@@ -133,46 +119,7 @@ INLINE void groestl_unslice(uint columns[8], const groestl_row_t rows[2])
 // One message's word of the digest, from what groestl_unslice gave for two pairs of rows.
 INLINE uint groestl_digest_word(uint upper_rows, uint lower_rows, uint message)
 {
-    return message ? permute_bytes(lower_rows, upper_rows, 0x7632) : permute_bytes(lower_rows, upper_rows, 0x5410);
-}
-
-// Each design has these. A lane's rows are those from groestl_first_row on.
-typedef struct groestl groestl_t;
-INLINE uint groestl_first_row(const groestl_t *g);
-INLINE void groestl_permute(const groestl_t *g, groestl_row_t *s, groestl_permutation_t perm);
-
-INLINE void groestl_add_iv(const groestl_t *g, groestl_row_t *s)
-{
-    uint row = GROESTL_IV_ROW % GROESTL_ROWS;
-    bool here = groestl_first_row(g) + row == GROESTL_IV_ROW;
-    groestl_add_byte(s[row], GROESTL_IV_BYTE, here ? GROESTL_COLUMN(GROESTL_IV_COLUMN) : 0);
-}
-
-// Hashes a block in place, and then its digest, `times` in all. The last digest is columns 8 to 15.
-// The loops leave one copy each of P and Q in the code.
-INLINE void groestl_hash_planes(const groestl_t *g, groestl_row_t *s, int times)
-{
-    NO_UNROLL
-    for (int time = 1;; time++) {
-        groestl_row_t h[GROESTL_ROWS];
-        groestl_copy_rows(h, s, GROESTL_ROWS);
-        groestl_permute(g, h, GROESTL_Q);
-        groestl_add_iv(g, h);
-        groestl_add_iv(g, s);
-        NO_UNROLL
-        for (int use = 0; use < 2; use++) {
-            groestl_permute(g, s, GROESTL_P);
-            UNROLL
-            for (int row = 0; row < GROESTL_ROWS; row++)
-                groestl_add_rows(h[row], h[row], s[row]);
-            groestl_copy_rows(s, h, GROESTL_ROWS);
-        }
-        if (time == times)
-            break;
-        UNROLL
-        for (int row = 0; row < GROESTL_ROWS; row++)
-            groestl_digest_to_block(s[row], groestl_first_row(g) + row);
-    }
+    return permute_bytes(lower_rows >> 16 * message, upper_rows >> 16 * message, 0x5410);
 }
 
 // What the host prepares: the header's block as planes, with a nonce of 0.

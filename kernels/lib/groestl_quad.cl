@@ -6,6 +6,7 @@
 // the sub-group's place and rows pass through local memory.
 
 #define GROESTL_NONCES 1
+#define GROESTL_PASSES 2
 
 #include "lib/groestl_planes.cl"
 #include "lib/lanes.cl"
@@ -16,10 +17,10 @@ typedef uint4 groestl_memory_t[2 * GROESTL_ROWS][LOCAL_SIZE];
 typedef uint groestl_memory_t;
 #endif
 
-struct groestl {
+typedef struct {
     local groestl_memory_t *memory;
     uint lane, spacing, member;
-};
+} groestl_t;
 
 INLINE groestl_t groestl_start(local groestl_memory_t *memory, uint one)
 {
@@ -91,15 +92,21 @@ INLINE void groestl_mix_bytes(const groestl_t *g, groestl_row_t a[2], bool compl
     for (int i = 2; i < 6; i++)
         quad_take_ahead(g, t[i], t, i);
     UNROLL
-    for (int i = 2; i < 4; i++)
-        groestl_add_3_rows(y[i], t[i], t[i + 2], a[i - 2]);
+    for (int bit = 0; bit < 8; bit++) {
+        y[2][bit] = GATE(96, t[2][bit], t[4][bit], a[0][bit]);
+        y[3][bit] = GATE(96, t[3][bit], t[5][bit], a[1][bit]);
+    }
 
     quad_offer(g, &y[2], 2);
     UNROLL
     for (int i = 1; i < 3; i++) {
         quad_take_ahead(g, y[i + 4], &y[2], i + 2);
-        groestl_double_sum_add(w, t[i], t[i + 3], y[i + 4]);
-        groestl_double_add_row(a[i - 1], w, y[i + 1], complement);
+        UNROLL
+        for (int bit = 0; bit < 8; bit++)
+            w[bit] = groestl_double_sum_add(t[i], t[i + 3], y[i + 4], bit);
+        UNROLL
+        for (int bit = 0; bit < 8; bit++)
+            a[i - 1][bit] = groestl_double_add(w, y[i + 1], bit, complement);
     }
 }
 
@@ -122,7 +129,7 @@ INLINE void groestl_permute(const groestl_t *g, groestl_row_t *s, groestl_permut
     NO_UNROLL
     for (uint round = 0; round < GROESTL_ROUNDS; round++) {
         uint pair = (g->member - round) % 4;
-        groestl_add_round_constant(s[constant_row % 2], round, pair == constant_row / 2 ? ~0u : 0);
+        groestl_add_round_constant(s[constant_row % 2], round, -(pair == constant_row / 2));
         UNROLL
         for (int row = 0; row < 2; row++) {
             groestl_substitute(s[row]);
@@ -140,47 +147,51 @@ INLINE void groestl_permute(const groestl_t *g, groestl_row_t *s, groestl_permut
         groestl_complement(s);
 }
 
-// This member's rows of the header's block, for two nonces.
-INLINE void quad_load(const groestl_t *g, groestl_row_t s[2], const groestl_header_t *header, uint first, uint second)
+// How far it is, in lanes, to a member of the same quad.
+INLINE uint quad_distance(const groestl_t *g, uint member)
 {
+    return (member - g->member) * g->spacing;
+}
+
+// This member's rows of the header's block, with the nonces of members 2 * pass and the next.
+// The nonces of a sub-group's lanes must count up by one.
+INLINE void groestl_load_header(const groestl_t *g, groestl_row_t s[2], const groestl_header_t *header, uint nonce, uint pass)
+{
+    uint first = nonce + quad_distance(g, 2 * pass), second = first + g->spacing;
+    uint mine[4];
+    UNROLL
+    for (int member = 0; member < 4; member++)
+        mine[member] = -(g->member == member);
     UNROLL
     for (int row = 0; row < 2; row++) {
         UNROLL
         for (int bit = 0; bit < 8; bit++) {
-            s[row][bit] = 0;
+            s[row][bit] = header->rows[row][bit];
             UNROLL
-            for (int member = 0; member < 4; member++)
-                s[row][bit] |= header->rows[2 * member + row][bit] & -(g->member == member);
+            for (int member = 1; member < 4; member++)
+                s[row][bit] = bitselect(s[row][bit], header->rows[2 * member + row][bit], mine[member]);
         }
-        uint shift = 8 * (groestl_first_row(g) % 4 + row), mask = g->member < 2 ? 0 : 0xff;
-        groestl_add_nonce_bytes(s[row], first >> shift & mask, second >> shift & mask);
+        uint shift = 8 * (groestl_first_row(g) % 4 + row), has_nonce = mine[2] | mine[3];
+        groestl_add_nonce_bytes(s[row], first >> shift & has_nonce, second >> shift & has_nonce);
     }
 }
 
-// Hashes the header `times` over. The nonces of a sub-group's lanes must count up by one.
-INLINE void groestl_hash_header(const groestl_t *g, uint digests[1][16], const groestl_header_t *header, uint nonce, int times)
+// Every member gathers a digest in pass 0, and members 2 and 3 replace theirs in pass 1.
+INLINE void groestl_store_digests(const groestl_t *g, uint digests[1][16], const groestl_row_t s[2], uint pass)
 {
-    uint back = g->member * g->spacing; // to the quad's first member
-    NO_UNROLL
-    for (uint pass = 0; pass < 2; pass++) {
-        uint first = nonce - back + 2 * pass * g->spacing;
-        groestl_row_t s[2], mine, columns[2];
-        quad_load(g, s, header, first, first + g->spacing);
-        groestl_hash_planes(g, s, times);
-
-        groestl_unslice(mine, s);
-        quad_offer(g, &mine, 1);
+    groestl_row_t mine, columns[2];
+    groestl_unslice(mine, s);
+    quad_offer(g, &mine, 1);
+    uint replace = -(pass <= g->member / 2);
+    UNROLL
+    for (int side = 0; side < 2; side++) {
         UNROLL
-        for (int side = 0; side < 2; side++) {
-            UNROLL
-            for (int i = 0; i < 2; i++)
-                quad_take(g, columns[i], &mine, 0, g->lane - back + (2 * side + i) * g->spacing);
-            UNROLL
-            for (int c = 0; c < 8; c++) {
-                uint word = groestl_digest_word(columns[0][c], columns[1][c], g->member % 2);
-                if (pass <= g->member / 2)
-                    digests[0][2 * c + side] = word;
-            }
+        for (int i = 0; i < 2; i++)
+            quad_take(g, columns[i], &mine, 0, g->lane + quad_distance(g, 2 * side + i));
+        UNROLL
+        for (int c = 0; c < 8; c++) {
+            uint word = groestl_digest_word(columns[0][c], columns[1][c], g->member % 2);
+            digests[0][2 * c + side] = bitselect(digests[0][2 * c + side], word, replace);
         }
     }
 }

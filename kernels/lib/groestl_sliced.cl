@@ -2,18 +2,17 @@
 // That takes about 200 registers, and no local memory. groestl_planes.cl has the layout.
 
 #define GROESTL_NONCES 2
+#define GROESTL_PASSES 1
 
 #include "lib/groestl_planes.cl"
 
 typedef uint groestl_memory_t;
 
-struct groestl {
-    uint nothing;
-};
+typedef uint groestl_t;
 
 INLINE groestl_t groestl_start(local groestl_memory_t *memory, uint one)
 {
-    return (groestl_t){0};
+    return 0;
 }
 
 INLINE uint groestl_first_row(const groestl_t *g)
@@ -21,21 +20,31 @@ INLINE uint groestl_first_row(const groestl_t *g)
     return 0;
 }
 
+// Goes plane by plane, so that few are alive at once. Doubling needs the plane below and the top
+// one, so w starts at plane 7 and its inputs at plane 6.
 INLINE void groestl_mix_bytes(groestl_row_t a[8], bool complement)
 {
     groestl_row_t t[8], y[8], w[8];
     UNROLL
-    for (int i = 0; i < 8; i++)
-        groestl_add_rows(t[i], a[i], a[(i + 1) % 8]);
-    UNROLL
-    for (int i = 0; i < 8; i++)
-        groestl_add_3_rows(y[i], t[i], t[(i + 2) % 8], a[(i + 6) % 8]);
-    UNROLL
-    for (int i = 0; i < 8; i++)
-        groestl_double_sum_add(w[i], t[i], t[(i + 3) % 8], y[(i + 4) % 8]);
-    UNROLL
-    for (int i = 0; i < 8; i++)
-        groestl_double_add_row(a[i], w[(i + 3) % 8], y[(i + 4) % 8], complement);
+    for (int step = -2; step < 8; step++) {
+        int bit = (step + 8) % 8;
+        UNROLL
+        for (int i = 0; i < 8; i++)
+            if (step < 6)
+                t[i][bit] = a[i][bit] ^ a[(i + 1) % 8][bit];
+        UNROLL
+        for (int i = 0; i < 8; i++)
+            if (step < 6)
+                y[i][bit] = GATE(96, t[i][bit], t[(i + 2) % 8][bit], a[(i + 6) % 8][bit]);
+        UNROLL
+        for (int i = 0; i < 8; i++)
+            if (step >= -1 && step < 7)
+                w[i][bit] = groestl_double_sum_add(t[i], t[(i + 3) % 8], y[(i + 4) % 8], bit);
+        UNROLL
+        for (int i = 0; i < 8; i++)
+            if (step >= 0)
+                a[i][bit] = groestl_double_add(w[(i + 3) % 8], y[(i + 4) % 8], bit, complement);
+    }
 }
 
 // Each round of Q leaves the state complemented for the next.
@@ -59,16 +68,17 @@ INLINE void groestl_permute(const groestl_t *g, groestl_row_t *s, groestl_permut
         groestl_complement(s);
 }
 
-// Hashes the header `times` over, with `nonce` and with the next.
-INLINE void groestl_hash_header(const groestl_t *g, uint digests[2][16], const groestl_header_t *header, uint nonce, int times)
+// The header's block, with `nonce` and with the next.
+INLINE void groestl_load_header(const groestl_t *g, groestl_row_t s[8], const groestl_header_t *header, uint nonce, uint pass)
 {
-    groestl_row_t s[8];
     groestl_copy_rows(s, header->rows, 8);
     UNROLL
     for (int byte = 0; byte < 4; byte++)
         groestl_add_nonce_bytes(s[4 + byte], nonce >> 8 * byte, (nonce + 1) >> 8 * byte);
-    groestl_hash_planes(g, s, times);
+}
 
+INLINE void groestl_store_digests(const groestl_t *g, uint digests[2][16], const groestl_row_t s[8], uint pass)
+{
     uint columns[4][8];
     UNROLL
     for (int pair = 0; pair < 4; pair++)

@@ -218,6 +218,27 @@ INLINE void groestl_packed_columns(const groestl_t *g, uint out[8], const uint s
         out[i] = groestl_double_add(w[(i + 3) % 8], y[(i + 4) % 8], g->one, complement, X & 8);
 }
 
+// Moves each byte of a column down a row. Intel has no shift across two words.
+INLINE uint2 groestl_rotate_column(uint2 column)
+{
+#if ISA_INTEL
+    uint2 halves = rotate(column, (uint2)8);
+    return bitselect(halves, halves.yx, (uint2)0xff);
+#else
+    return (uint2)(funnel_right(column.x, column.y, 24), funnel_right(column.y, column.x, 24));
+#endif
+}
+
+// Hides how a word was made. Left alone, AMD's compiler regroups a round's XORs to follow all of
+// its lookups, and runs out of registers.
+INLINE uint groestl_opaque(uint word)
+{
+#if ISA_AMDGCN
+    __asm__("" : "+v"(word));
+#endif
+    return word;
+}
+
 // SubBytes, ShiftBytes and MixBytes for one whole column. A byte in row r gives its entry rotated by
 // r bytes. Four of those are a swap of the halves, and Horner's rule leaves three rotations in all.
 INLINE void groestl_whole_column(const groestl_t *g, uint out[2], const uint s[32], groestl_permutation_t perm,
@@ -233,12 +254,12 @@ INLINE void groestl_whole_column(const groestl_t *g, uint out[2], const uint s[3
     uint2 sum = entry[3] ^ entry[7].yx;
     UNROLL
     for (int row = 2; row >= 0; row--) {
-        bool flip = complement && row == 0;
-        sum = (uint2)(groestl_sum(funnel_right(sum.x, sum.y, 24), entry[row].x, entry[row + 4].y, flip),
-                      groestl_sum(funnel_right(sum.y, sum.x, 24), entry[row].y, entry[row + 4].x, flip));
+        sum = groestl_rotate_column(sum);
+        sum.x = groestl_sum(sum.x, entry[row].x, entry[row + 4].y, complement && row == 0);
+        sum.y = groestl_sum(sum.y, entry[row].y, entry[row + 4].x, complement && row == 0);
     }
-    out[0] = sum.x;
-    out[1] = sum.y;
+    out[0] = groestl_opaque(sum.x);
+    out[1] = groestl_opaque(sum.y);
 }
 
 // A round without its constants; the result may be complemented.
@@ -332,7 +353,11 @@ INLINE void groestl_finish(const groestl_t *g, uint digest[16], uint p[32], uint
 {
     groestl_rounds(g, q, GROESTL_Q, from, GROESTL_ROUNDS);
     uint *h = q;
+#if X & 32
+    UNROLL
+#else
     NO_UNROLL
+#endif
     for (uint to = GROESTL_ROUNDS;; from = 0, to = GROESTL_ROUNDS - 1) {
         groestl_rounds(g, p, GROESTL_P, from, to);
         if (to != GROESTL_ROUNDS)
