@@ -6,8 +6,8 @@
 // A round of P or Q is AddRoundConstant, SubBytes, ShiftBytes and MixBytes. The last multiplies each
 // column a by the circulant (2, 2, 3, 4, 5, 3, 5, 7), which takes two doublings a byte (+ is XOR):
 //
-//   t[i] = a[i] + a[i + 1]                     w[i]   = 2 (t[i] + t[i + 3]) + y[i + 4]
-//   y[i] = t[i] + t[i + 2] + a[i + 6]          out[i] = 2 w[i + 3] + y[i + 4]
+//   x[i] = a[i] + a[i + 1] + a[i + 3] + a[i + 4]                 w[i]   = 2 x[i] + y[i + 4]
+//   y[i] = a[i] + a[i + 1] + a[i + 2] + a[i + 3] + a[i + 6]      out[i] = 2 w[i + 3] + y[i + 4]
 
 #include "lib/bits.cl"
 
@@ -20,6 +20,14 @@
 
 // The nonce of an 80-byte header is rows 4 to 7 of this column.
 #define GROESTL_NONCE_COLUMN 9
+
+// The loops around the largest pieces stay loops on a processor, which has too few registers to gain
+// from unrolling them and would take long to compile it.
+#if defined(__x86_64__) || defined(__aarch64__)
+#define UNROLL_ON_GPU NO_UNROLL
+#else
+#define UNROLL_ON_GPU UNROLL
+#endif
 
 typedef enum { GROESTL_P, GROESTL_Q } groestl_permutation_t;
 
@@ -62,6 +70,27 @@ INLINE void groestl_pad(uint block[32], const uint *message, int words)
 #define GATE(table, a, b, c) LOGIC3(0x##table, a, b, c)
 
 #endif
+
+// MixBytes' sums x and y in 18 gates, which an exhaustive search shows to be the fewest.
+INLINE void groestl_sums(uint x[8], uint y[8], const uint a[8])
+{
+    uint h[2];
+    UNROLL
+    for (int i = 0; i < 8; i += 4) {
+        h[i / 4] = GATE(96, a[i], a[i + 1], a[(i + 6) % 8]);
+        x[(i + 5) % 8] = h[i / 4] ^ a[(i + 5) % 8];
+        y[i] = GATE(96, h[i / 4], a[i + 2], a[i + 3]);
+        y[(i + 6) % 8] = GATE(96, h[i / 4], a[(i + 4) % 8], a[(i + 7) % 8]);
+    }
+    UNROLL
+    for (int i = 0; i < 8; i += 4) {
+        x[i] = GATE(96, a[(i + 4) % 8], x[i + 1], y[i + 2]);
+        x[i + 2] = GATE(96, a[(i + 6) % 8], x[(i + 5) % 8], y[i]);
+        x[i + 3] = GATE(96, x[i + 1], y[i + 2], y[(i + 6) % 8]);
+        y[i + 1] = GATE(96, a[i + 1], y[i], y[(i + 6) % 8]);
+        y[i + 3] = GATE(96, a[i], h[1 - i / 4], y[i]);
+    }
+}
 
 // The S-box of AES on 32 bytes at once: x[i] holds bit i of each. The 69 gates were found by a
 // search that started from the circuit of Boyar and Peralta.

@@ -58,25 +58,13 @@ INLINE void groestl_add_rows(groestl_row_t sum, const groestl_row_t a, const gro
         sum[bit] = a[bit] ^ b[bit];
 }
 
-// Doubling in the field of AES moves each plane up, and adds the top one to those of 0x1b.
-INLINE bool groestl_takes_carry(int bit)
+// One plane of 2 x + y, or of its complement, which is how Q's comes free of charge. Doubling in the
+// field of AES moves each plane up, and adds the top one to those of 0x1b.
+INLINE uint groestl_double_add(const groestl_row_t x, const groestl_row_t y, int bit, bool complement)
 {
-    return 0x1b >> bit & 1;
-}
-
-// One plane of 2 (t + u) + y.
-INLINE uint groestl_double_sum_add(const groestl_row_t t, const groestl_row_t u, const groestl_row_t y, int bit)
-{
-    uint carry = groestl_takes_carry(bit) ? t[7] ^ u[7] : 0;
-    return carry ^ (bit == 0 ? y[0] : GATE(96, t[bit - 1], u[bit - 1], y[bit]));
-}
-
-// One plane of 2 w + y, or of its complement, which is how Q's comes free of charge.
-INLINE uint groestl_double_add(const groestl_row_t w, const groestl_row_t y, int bit, bool complement)
-{
-    uint below = w[(bit + 7) % 8];
-    if (bit > 0 && groestl_takes_carry(bit))
-        return complement ? GATE(69, below, w[7], y[bit]) : GATE(96, below, w[7], y[bit]);
+    uint below = x[(bit + 7) % 8];
+    if (0x1a >> bit & 1)
+        return complement ? GATE(69, below, x[7], y[bit]) : GATE(96, below, x[7], y[bit]);
     return complement ? GATE(c3, below, y[bit], y[bit]) : below ^ y[bit];
 }
 

@@ -77,6 +77,14 @@ INLINE void quad_take_ahead(const groestl_t *g, groestl_row_t out, const groestl
 #endif
 }
 
+// One plane of 2 (t + u) + y.
+INLINE uint quad_double_sum_add(const groestl_row_t t, const groestl_row_t u, const groestl_row_t y, int bit)
+{
+    uint carry = 0x1b >> bit & 1 ? t[7] ^ u[7] : 0;
+    return carry ^ (bit == 0 ? y[0] : GATE(96, t[bit - 1], u[bit - 1], y[bit]));
+}
+
+// With t[i] = a[i] + a[i + 1], the sums are x[i] = t[i] + t[i + 3] and y[i] = t[i] + t[i + 2] + a[i + 6].
 // Indices count from the lane's first row. Rows -2 and -1 of the result take seven rows from other
 // members, where rows 0 and 1 would take ten; so each round moves the rows along by one member.
 INLINE void groestl_mix_bytes(const groestl_t *g, groestl_row_t a[2], bool complement)
@@ -103,7 +111,7 @@ INLINE void groestl_mix_bytes(const groestl_t *g, groestl_row_t a[2], bool compl
         quad_take_ahead(g, y[i + 4], &y[2], i + 2);
         UNROLL
         for (int bit = 0; bit < 8; bit++)
-            w[bit] = groestl_double_sum_add(t[i], t[i + 3], y[i + 4], bit);
+            w[bit] = quad_double_sum_add(t[i], t[i + 3], y[i + 4], bit);
         UNROLL
         for (int bit = 0; bit < 8; bit++)
             a[i - 1][bit] = groestl_double_add(w, y[i + 1], bit, complement);
@@ -130,7 +138,7 @@ INLINE void groestl_permute(const groestl_t *g, groestl_row_t *s, groestl_permut
     for (uint round = 0; round < GROESTL_ROUNDS; round++) {
         uint pair = (g->member - round) % 4;
         groestl_add_round_constant(s[constant_row % 2], round, -(pair == constant_row / 2));
-        UNROLL
+        UNROLL_ON_GPU
         for (int row = 0; row < 2; row++) {
             groestl_substitute(s[row]);
             UNROLL

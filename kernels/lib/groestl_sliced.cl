@@ -20,30 +20,40 @@ INLINE uint groestl_first_row(const groestl_t *g)
     return 0;
 }
 
+INLINE void groestl_sum_plane(groestl_row_t x[8], groestl_row_t y[8], const groestl_row_t a[8], int bit)
+{
+    uint x_plane[8], y_plane[8], a_plane[8];
+    UNROLL
+    for (int i = 0; i < 8; i++)
+        a_plane[i] = a[i][bit];
+    groestl_sums(x_plane, y_plane, a_plane);
+    UNROLL
+    for (int i = 0; i < 8; i++) {
+        x[i][bit] = x_plane[i];
+        y[i][bit] = y_plane[i];
+    }
+}
+
 // Goes plane by plane, so that few are alive at once. Doubling needs the plane below and the top
-// one, so w starts at plane 7 and its inputs at plane 6.
+// one, so the result starts at plane 0, w at plane 7 and the sums at plane 6.
 INLINE void groestl_mix_bytes(groestl_row_t a[8], bool complement)
 {
-    groestl_row_t t[8], y[8], w[8];
-    UNROLL
+    groestl_row_t x[8], y[8], w[8];
+    UNROLL_ON_GPU
     for (int step = -2; step < 8; step++) {
         int bit = (step + 8) % 8;
-        UNROLL
-        for (int i = 0; i < 8; i++)
-            if (step < 6)
-                t[i][bit] = a[i][bit] ^ a[(i + 1) % 8][bit];
-        UNROLL
-        for (int i = 0; i < 8; i++)
-            if (step < 6)
-                y[i][bit] = GATE(96, t[i][bit], t[(i + 2) % 8][bit], a[(i + 6) % 8][bit]);
-        UNROLL
-        for (int i = 0; i < 8; i++)
-            if (step >= -1 && step < 7)
-                w[i][bit] = groestl_double_sum_add(t[i], t[(i + 3) % 8], y[(i + 4) % 8], bit);
-        UNROLL
-        for (int i = 0; i < 8; i++)
-            if (step >= 0)
+        if (step < 6)
+            groestl_sum_plane(x, y, a, bit);
+        if (step >= -1 && step < 7) {
+            UNROLL
+            for (int i = 0; i < 8; i++)
+                w[i][bit] = groestl_double_add(x[i], y[(i + 4) % 8], bit, false);
+        }
+        if (step >= 0) {
+            UNROLL
+            for (int i = 0; i < 8; i++)
                 a[i][bit] = groestl_double_add(w[(i + 3) % 8], y[(i + 4) % 8], bit, complement);
+        }
     }
 }
 
@@ -55,7 +65,7 @@ INLINE void groestl_permute(const groestl_t *g, groestl_row_t *s, groestl_permut
     NO_UNROLL
     for (uint round = 0; round < GROESTL_ROUNDS; round++) {
         groestl_add_round_constant(s[groestl_constant_row(perm)], round, ~0u);
-        UNROLL
+        UNROLL_ON_GPU
         for (int row = 0; row < 8; row++) {
             groestl_substitute(s[row]);
             UNROLL
@@ -72,7 +82,7 @@ INLINE void groestl_permute(const groestl_t *g, groestl_row_t *s, groestl_permut
 INLINE void groestl_load_header(const groestl_t *g, groestl_row_t s[8], const groestl_header_t *header, uint nonce, uint pass)
 {
     groestl_copy_rows(s, header->rows, 8);
-    UNROLL
+    UNROLL_ON_GPU
     for (int byte = 0; byte < 4; byte++)
         groestl_add_nonce_bytes(s[4 + byte], nonce >> 8 * byte, (nonce + 1) >> 8 * byte);
 }
@@ -80,7 +90,7 @@ INLINE void groestl_load_header(const groestl_t *g, groestl_row_t s[8], const gr
 INLINE void groestl_store_digests(const groestl_t *g, uint digests[2][16], const groestl_row_t s[8], uint pass)
 {
     uint columns[4][8];
-    UNROLL
+    UNROLL_ON_GPU
     for (int pair = 0; pair < 4; pair++)
         groestl_unslice(columns[pair], &s[2 * pair]);
     UNROLL

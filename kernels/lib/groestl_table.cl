@@ -200,19 +200,14 @@ INLINE uint groestl_packed_row(const groestl_t *g, const uint s[32], groestl_liv
 INLINE void groestl_packed_columns(const groestl_t *g, uint out[8], const uint s[32], groestl_permutation_t perm,
                                    groestl_live_t live, bool complement, uint column)
 {
-    uint a[8], t[8], y[8], w[8];
+    uint a[8], x[8], y[8], w[8];
     UNROLL
     for (int i = 0; i < 8; i++)
         a[i] = groestl_packed_row(g, s, live, i, column + groestl_shift(perm, i));
+    groestl_sums(x, y, a);
     UNROLL
     for (int i = 0; i < 8; i++)
-        t[i] = a[i] ^ a[(i + 1) % 8];
-    UNROLL
-    for (int i = 0; i < 8; i++)
-        y[i] = xor3(t[i], t[(i + 2) % 8], a[(i + 6) % 8]);
-    UNROLL
-    for (int i = 0; i < 8; i++)
-        w[i] = groestl_double_add(t[i] ^ t[(i + 3) % 8], y[(i + 4) % 8], g->one, false, X & 4);
+        w[i] = groestl_double_add(x[i], y[(i + 4) % 8], g->one, false, X & 4);
     UNROLL
     for (int i = 0; i < 8; i++)
         out[i] = groestl_double_add(w[(i + 3) % 8], y[(i + 4) % 8], g->one, complement, X & 8);
@@ -266,10 +261,10 @@ INLINE void groestl_whole_column(const groestl_t *g, uint out[2], const uint s[3
 INLINE void groestl_mix(const groestl_t *g, uint s[32], groestl_permutation_t perm, groestl_live_t live, bool complement)
 {
     uint mixed[32];
-    UNROLL
+    UNROLL_ON_GPU
     for (uint column = 0; column < GROESTL_PACKED; column += 4)
         groestl_packed_columns(g, &mixed[2 * column], s, perm, live, complement, column);
-    UNROLL
+    UNROLL_ON_GPU
     for (uint column = GROESTL_PACKED; column < 16; column++)
         groestl_whole_column(g, &mixed[2 * column], s, perm, live, complement, column);
     UNROLL
