@@ -19,7 +19,7 @@ KERNEL(LOCAL_SIZE) search(global winners_t *winners, scan_t scan, groestl_header
             UNROLL
             for (int i = 0; i < 16; i++)
                 block[i] = swap_bytes(n ? digests[GROESTL_NONCES - 1][i] : digests[0][i]);
-            report(winners, scan, offset + n, sha256_top_of_block(block, X & 16 ? plain_adder() : second_pipe_adder(scan.one)));
+            report(winners, scan, offset + n, sha256_top_of_block(block, second_pipe_adder(scan.one)));
         }
     }
 }

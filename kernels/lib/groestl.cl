@@ -23,7 +23,7 @@
 
 // The loops around the largest pieces stay loops on a processor, which has too few registers to gain
 // from unrolling them and would take long to compile it.
-#if defined(__x86_64__) || defined(__aarch64__)
+#if !ISA_PTX && (defined(__x86_64__) || defined(__aarch64__))
 #define UNROLL_ON_GPU NO_UNROLL
 #else
 #define UNROLL_ON_GPU UNROLL

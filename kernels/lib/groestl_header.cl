@@ -56,9 +56,7 @@ INLINE void groestl_hash_header(const groestl_t *g, uint digests[][16], const gr
             groestl_hash_block(g, s);
             if (time == times)
                 break;
-            UNROLL
-            for (int row = 0; row < GROESTL_ROWS; row++)
-                groestl_digest_to_block(s[row], groestl_first_row(g) + row);
+            groestl_digest_to_block(s, groestl_first_row(g));
         }
         groestl_store_digests(g, digests, s, pass);
     }
@@ -98,14 +96,14 @@ INLINE void groestl_open(const groestl_t *g, uint s[32], groestl_permutation_t p
 
 INLINE void groestl_hash_header(const groestl_t *g, uint digests[][16], const groestl_header_t *header, uint nonce, int times)
 {
+#if ISA_PTX && GROESTL_PACKED
+    // Warps that drift apart evict each other's instructions.
+    sync_group();
+#endif
     uint p[32], q[32];
     groestl_open(g, p, GROESTL_P, header, nonce);
     groestl_open(g, q, GROESTL_Q, header, nonce);
-#if X & 1
-    UNROLL
-#else
     NO_UNROLL
-#endif
     for (int time = 1;; time++) {
         groestl_finish(g, digests[0], p, q, time == 1 ? 2 : 0);
         if (time == times)
@@ -119,9 +117,6 @@ INLINE void groestl_hash_header(const groestl_t *g, uint digests[][16], const gr
 // The offset of the first of the nonces that a work-item hashes once it has done `done`.
 INLINE uint groestl_offset(uint done)
 {
-#if X & 2
-    sync_group();
-#endif
     uint item = get_group_id(0) * LOCAL_SIZE + lane_ordered_id();
     return GROESTL_NONCES * item + done * get_global_size(0);
 }

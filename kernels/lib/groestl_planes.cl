@@ -68,14 +68,14 @@ INLINE uint groestl_double_add(const groestl_row_t x, const groestl_row_t y, int
     return complement ? GATE(c3, below, y[bit], y[bit]) : below ^ y[bit];
 }
 
-// Turns the digest in a row into a row of the block that holds it as a message.
-INLINE void groestl_digest_to_block(groestl_row_t row, uint number)
+// Turns a digest into the block that holds it as a message.
+INLINE void groestl_digest_to_block(groestl_row_t *rows, uint first_row)
 {
     UNROLL
-    for (int bit = 0; bit < 8; bit++)
-        row[bit] >>= 16;
-    groestl_add_byte(row, 0x80, number == 0 ? GROESTL_COLUMN(8) : 0);
-    groestl_add_byte(row, 1, number == 7 ? GROESTL_COLUMN(15) : 0);
+    for (int i = 0; i < 8 * GROESTL_ROWS; i++)
+        rows[i / 8][i % 8] >>= 16;
+    groestl_add_byte(rows[0], 0x80, first_row == 0 ? GROESTL_COLUMN(8) : 0);
+    groestl_add_byte(rows[GROESTL_ROWS - 1], 1, first_row + GROESTL_ROWS == 8 ? GROESTL_COLUMN(15) : 0);
 }
 
 // Gives columns 8 to 15 of two rows as bytes: a word for each column, with the first message's two
