@@ -29,15 +29,20 @@ var (
 	groestlKnobs    = []Knob{
 		noncesPerItem,
 		{Name: "packed_columns", Help: "columns that the variant mixed looks up in the S-box alone", Choices: []string{"4", "8", "12"}},
-		{Name: "x", Max: 1 << 20},
 	}
 )
 
-// holdsTwoTables says whether the variant mixed is worth trying. NVIDIA's driver reports 48 KiB of
-// local memory but has been seen to grant what the chip has, which since Volta is 64 KiB or more.
-// Nothing promises that, so the variant always has others behind it.
-func holdsTwoTables(d *cl.DeviceInfo) bool {
-	return d.LocalBytes >= 2*groestlTableBytes || speaksPTX(d) && d.ComputeCapability >= 70
+// NVIDIA's compute capabilities at which the choice of design changes.
+const (
+	// From Volta on, multiplications run on a second pipe beside the logic.
+	voltaCapability = 70
+	// From Hopper on, the assembler takes local arrays past the 48 KiB that the driver reports. No
+	// manual promises that the driver does too, so the variant mixed always has others behind it.
+	hopperCapability = 90
+)
+
+func hasSecondPipe(d *cl.DeviceInfo) bool {
+	return speaksPTX(d) && d.ComputeCapability >= voltaCapability
 }
 
 // isArc tells the Intel GPUs that have three-input logic and a large register mode. The matrix
@@ -46,11 +51,14 @@ func isArc(d *cl.DeviceInfo) bool {
 	return speaksIntel(d) && d.Has("cl_intel_subgroup_matrix_multiply_accumulate")
 }
 
+// preferGroestl ranks by measurement on NVIDIA, and elsewhere by counts of instructions and lookups.
 func preferGroestl(d *cl.DeviceInfo) []string {
 	order := []string{groestlTable, groestlPacked, groestlQuad, groestlSliced, groestlMixed}
 	switch {
-	case speaksPTX(d):
+	case speaksPTX(d) && d.ComputeCapability == hopperCapability:
 		order = []string{groestlMixed, groestlPacked, groestlTable, groestlSliced, groestlQuad}
+	case hasSecondPipe(d):
+		order = []string{groestlPacked, groestlTable, groestlSliced, groestlQuad, groestlMixed}
 	case isArc(d):
 		order = []string{groestlSliced, groestlQuad, groestlTable, groestlPacked, groestlMixed}
 	}
@@ -60,7 +68,7 @@ func preferGroestl(d *cl.DeviceInfo) []string {
 func groestlFits(d *cl.DeviceInfo, variant string) bool {
 	switch variant {
 	case groestlMixed:
-		return holdsTwoTables(d)
+		return d.LocalBytes >= 2*groestlTableBytes || speaksPTX(d) && d.ComputeCapability >= hopperCapability
 	case groestlTable, groestlPacked:
 		return d.LocalBytes >= groestlTableBytes
 	default:
@@ -93,6 +101,8 @@ func (p *Plan) groestlByTables(file string) scan {
 		packed = p.number("packed_columns", 12)
 		try(p, "packed_columns", 4, 8, 12)
 	}
+	search := p.searchStage(file, 256, 16, defines{"GROESTL_PACKED": packed})
+	p.takeLargeRegisters(search.program)
 	return scan{
 		prepare: func(header []byte) (words []uint32) {
 			for _, permutation := range groestl.Fold(header) {
@@ -102,7 +112,7 @@ func (p *Plan) groestlByTables(file string) scan {
 			}
 			return words
 		},
-		stages: []stage{p.searchStage(file, 256, 16, defines{"GROESTL_PACKED": packed, "X": p.number("x", 0)})},
+		stages: []stage{search},
 	}
 }
 
@@ -124,18 +134,19 @@ func groestlWords(s *groestl.State, packed int) []uint32 {
 func (p *Plan) groestlByPlanes(file string) scan {
 	arc := isArc(p.device) && p.lanes == lanesSubgroup
 	if arc {
+		// The narrowest sub-group leaves a lane the most registers, and GROESTL_BFN must know the width.
 		p.laneWidth = p.number("sub_group_size", slices.Min(p.device.SubGroupSizes))
 	}
 	search := p.searchStage(file, 128, 2, defines{
 		"GROESTL_QUAD":   p.variant == groestlQuad,
 		"GROESTL_SLICED": p.variant == groestlSliced,
 		"GROESTL_BFN":    arc && (p.laneWidth == 8 || p.laneWidth == 16),
-		"X":              p.number("x", 0),
 	})
 	switch {
 	case p.variant == groestlSliced:
 		// A work-item hashes nonces in pairs.
 		search.noncesPerGroup += search.noncesPerGroup % (2 * search.localSize)
+		p.takeLargeRegisters(search.program)
 	case search.localSize%4 != 0:
 		p.refuse("search.local_size", "the variant quad needs a multiple of 4; try 128")
 	case p.lanes == lanesLocal && uint64(search.localSize)*quadBytesPerItem > p.device.LocalBytes:
@@ -159,8 +170,16 @@ func groestlPlanes(header []byte) []uint32 {
 // groestlPackedColumns is GROESTL_PACKED for a kernel that includes lib/groestl_table.cl and may
 // take one table. Packing pays only where a second pipe shares the arithmetic.
 func (p *Plan) groestlPackedColumns() int {
-	if p.lanes == lanesPTX {
+	if p.lanes == lanesPTX && hasSecondPipe(p.device) {
 		return groestlColumns
 	}
 	return 0
+}
+
+// takeLargeRegisters gives a program twice the registers on Arc, for half the threads. Two whole
+// states of Grøstl spill without that.
+func (p *Plan) takeLargeRegisters(program int) {
+	if isArc(p.device) && p.lanes != lanesLocal {
+		p.Programs[program].Options += " -cl-intel-256-GRF-per-thread"
+	}
 }
