@@ -19,8 +19,9 @@ import (
 
 const (
 	maxFileBytes = 256 << 10
-	// maxBrackets bounds nesting, on which the TOML parser's time and memory grow much faster than the file.
-	maxBrackets = 2000
+	// maxMarks bounds the dots and brackets that can nest: the TOML parser's time and memory grow with
+	// the square of the depth.
+	maxMarks = 2500
 )
 
 // A file is a config file's content, with its keys checked and its values not yet.
@@ -76,11 +77,12 @@ func decode(path string) (table, error) {
 	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
 		return table{}, Errorf("%s: %w; `adit config init` writes a config file", path, pathErr.Err)
 	}
+	marks := bytes.Count(text, []byte(".")) + bytes.Count(text, []byte("[")) + bytes.Count(text, []byte("{"))
 	switch {
 	case err != nil:
 		return table{}, Errorf("%s: %w", path, err)
-	case len(text) > maxFileBytes || bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets:
-		return table{}, Errorf("%s: a config file has at most %d KiB and %d brackets; is this the right file?", path, maxFileBytes>>10, maxBrackets)
+	case len(text) > maxFileBytes || marks > maxMarks:
+		return table{}, Errorf("%s: a config file has at most %d KiB and %d dots and brackets; is this the right file?", path, maxFileBytes>>10, maxMarks)
 	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")):
 		return table{}, Errorf("%s: this is JSON, as other miners use, and Adit reads TOML; `adit config init` writes a file to start from", path)
 	}

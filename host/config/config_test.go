@@ -1,0 +1,201 @@
+package config
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"adit/host/internal/algo"
+)
+
+// load takes a file's text, and flags as "NAME=VALUE".
+func load(t *testing.T, text string, flags ...string) (*Config, error) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("rig.toml", []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var settings []Setting
+	for _, flag := range flags {
+		name, value, _ := strings.Cut(flag, "=")
+		settings = append(settings, Setting{Name: name, Value: value})
+	}
+	return Load("rig.toml", settings)
+}
+
+func mustLoad(t *testing.T, text string, flags ...string) *Config {
+	t.Helper()
+	c, err := load(t, text, flags...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+const clean = `algo = "equihash144_5"
+pers = "auto"
+devices = "0,intel"
+max_memory = "2.5GiB"
+time_limit = 90
+log_file = 'C:\риг\adit.log'
+
+[[pool]]
+url = "stratum+tcp://pool.example:3333"
+user = "WALLET.鉱山"
+pass = " c=BTG,d=1 "
+
+[[device]]
+match = "intel"
+algo = "myr-gr"
+lanes = "subgroup"
+
+[device.kernel.search]
+local_size = 128
+`
+
+func TestFileAsPeopleSaveIt(t *testing.T) {
+	want := mustLoad(t, clean)
+	if want.Algorithm.Name != "equihash144_5" || !want.AutoPersonal || want.MaxMemory != 5<<29 || want.TimeLimit != 90*time.Second ||
+		want.LogFile != `C:\риг\adit.log` || !reflect.DeepEqual(want.Devices, []string{"0", "intel"}) ||
+		!reflect.DeepEqual(want.Pools, []Pool{{URL: "stratum+tcp://pool.example:3333", User: "WALLET.鉱山", Pass: " c=BTG,d=1 "}}) ||
+		!reflect.DeepEqual(want.Entries[0].Knobs, algo.Knobs{"lanes": "subgroup", "search.local_size": "128"}) {
+		t.Fatalf("the clean file gives %+v", want)
+	}
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	if err != nil {
+		t.Fatal(err)
+	}
+	changed := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
+	for name, text := range map[string]string{
+		"Windows line ends": changed("\n", "\r\n"),
+		"byte-order mark":   "\ufeff" + clean,
+		"UTF-16":            utf16,
+		"no last line end":  strings.TrimSpace(clean),
+		"letter case of keys": changed("algo", "Algo", "[[pool]]", "[[POOL]]", "url", "URL", "[[device]]", "[[Device]]",
+			"device.kernel.search", "Device.Kernel.Search", "local_size", "Local_Size"),
+		"letter case of values": changed("equihash144_5", "EQUI144_5", "auto", "AUTO", "intel", "Intel", "subgroup", "SubGroup", "GiB", "gib"),
+		"stray spaces":          changed("\n", " \t\n  ", `"auto"`, `" auto "`, "0,intel", " 0, intel,", "3333", "3333 ", "2.5G", "2.5 G", `"WALLET`, `" WALLET`),
+		"hyphens as in flags":   changed("max_memory", "max-memory", "local_size", "local-size"),
+		"numbers in quotes":     changed("90", `"90"`, "128", `"128"`),
+		"other forms":           changed("90", `"1m30s"`, `"0,intel"`, `[0, "intel"]`, "[[pool]]", "[pool]", "128", "128.0"),
+	} {
+		if got, err := load(t, text); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: %v, %+v", name, err, got)
+		}
+	}
+}
+
+func TestMistakesAreNamed(t *testing.T) {
+	for _, c := range []struct{ text, flags, want string }{
+		{`algoo = "zhash"`, "", `rig.toml: unknown key "algoo"; did you mean "algo"?`},
+		{"[[pools]]\nurl = 'a:1'", "", `unknown key "pools"; did you mean "pool"?`},
+		{"[[pool]]\nurl = 'a:1'\n[[pool]]\nurl = 'b:1'\nusr = 'w'", "", `rig.toml, [[pool]] 2: unknown key "usr"; did you mean "user"?`},
+		{"[[pool]]\nuser = 'w'", "", "[[pool]] 1: it has no url"},
+		{"[[pool]]\nurl = 'a:1'\nalgo = 'zhash'", "", "algo holds for the whole rig; move it above"},
+		{"[[pool]]\nurl = 'a:1'\npass = 1.50", "", "put the value of pass in quotes"},
+		{"[[pool]]\nurl = 'a:1'\n[[Pool]]\nurl = 'b:1'", "", "spelt in two ways"},
+		{"[pool]\nurl = 'a:1'\n[pool]\nurl = 'b:1'", "", "begin each pool with [[pool]]"},
+		{"[[device]]\nlocal_sise = 64", "", `[[device]] 1: unknown key "local_sise"; did you mean "local_size"?`},
+		{"[[device]]\nlocal_size = 0", "", `local_size = "0": use a whole number from 1`},
+		{"[[device]]\nlanes = 'warp'", "", "takes one of subgroup"},
+		{"[[device]]\nalgo = 'sha256d'\nvariant = 'quad'", "", `variant = "quad": sha256d takes one of`},
+		{"[[device]]\nalgo = 'groestl'\nkernel.serch.local_size = 64", "", `groestl has no kernel "serch"`},
+		{"[[device]]\n[device.kernel]\nlocal_size = 64", "", "name the kernel that local_size is for"},
+		{"[[device]]\nmax_memory = '2GiB'", "", "max_memory is no knob of a device"},
+		{"[[device]]\n'a.local_size' = 1", "", "unknown key"},
+		{"local_size = 64", "", "put it under [[device]]"},
+		{"algo = zhash", "", "line 1: "},
+		{"\nalgo = “zhash”", "", "straight double quotes"},
+		{`log_file = "C:\Users\adit.log"`, "", "single quotes"},
+		{`log_file = "C:\temp\new.log"`, "", "single quotes"},
+		{"user = \"caf\xe9\"", "", "save the file as UTF-8"},
+		{"pass = hunter2", "", "line 1: the line is not valid TOML"},
+		{`{"algo": "zhash"}`, "", "this is JSON"},
+		{"a = " + strings.Repeat("[", 100_000), "", "at most"},
+		{strings.Repeat("a.", 100_000) + "a = 1", "", "at most"},
+		{"algo = ['zhash']", "", "algo takes one number, or text in quotes"},
+		{"", "algo=ethash", `--algo: unknown algorithm "ethash"; Adit mines`},
+		{"", "algo=HeavyHash", "heavyhash is another algorithm"},
+		{"", "algo=sha256d coin=btg", "--coin: Bitcoin Gold is mined with equihash144_5"},
+		{"", "algo=sha256d variant=quad", `sha256d has no variant "quad"`},
+		{"pers = 'Bgold'", "", `rig.toml: pers: a personalization has 8 bytes, and "Bgold" has 5`},
+		{"", "pers=BgoldPöW", "has 9"},
+		{"", "max-memory=2,5GiB", "is not a size"},
+		{"", "max-memory=2560", "with its unit"},
+		{"", "time-limit=-1", "not a number of seconds"},
+		{"", "diff-factor=0", "above 0"},
+		{"", "diff-factor=nan", "above 0"},
+		{"", "vote=65536", "from 0 to 65535"},
+		{"", "intensity=20,99", `"99" is not a number from 8 to 32`},
+		{"", "userpass=wallet", "USER:PASSWORD"},
+		{"", "url=a:1 url=b:1 url=c:1 user=u user=v", "--user: given 2 times for 3 pools"},
+	} {
+		_, err := load(t, c.text, strings.Fields(c.flags)...)
+		if usage := (*Error)(nil); !errors.As(err, &usage) || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "\n") {
+			t.Errorf("%.60q with %q: %.200v", c.text, c.flags, err)
+		}
+	}
+	if _, err := Load(filepath.Join(t.TempDir(), "none.toml"), nil); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("a missing file: %v", err)
+	}
+}
+
+func TestAlgorithmAndPersonalization(t *testing.T) {
+	for _, c := range []struct {
+		text, flags, algorithm, personal string
+		auto                             bool
+	}{
+		{"", "algo=144,5", "equihash144_5", "BgoldPoW", true},
+		{"", "algo=zhash pers=BitcoinZ", "equihash144_5", "BitcoinZ", false},
+		{"", "coin=Ycash", "equihash192_7", "ZcashPoW", false},
+		{"", "pers=AUTO coin=btcz", "equihash144_5", "BitcoinZ", true},
+		{"", "coin=AUTO192_7", "equihash192_7", "ZERO_PoW", true},
+		{"coin = 'BTCZ'", "algo=zhash", "equihash144_5", "BitcoinZ", false},
+		{"coin = 'BTCZ'", "algo=equihash", "equihash200_9", "ZcashPoW", true},
+		{"coin = 'BTCZ'", "pers=sngemPoW", "equihash144_5", "sngemPoW", false},
+		{"algo = 'zhash'\npers = 'BitcoinZ'", "coin=zer", "equihash192_7", "ZERO_PoW", false},
+	} {
+		got := mustLoad(t, c.text, strings.Fields(c.flags)...)
+		if personal := got.PersonalFor(got.Algorithm); got.Algorithm.Name != c.algorithm || string(personal[:]) != c.personal || got.AutoPersonal != c.auto {
+			t.Errorf("%q with %q: %s, %s, auto %v", c.text, c.flags, got.Algorithm.Name, personal, got.AutoPersonal)
+		}
+	}
+}
+
+func TestPools(t *testing.T) {
+	const two = "proxy = 'p'\n[[pool]]\nurl = 'a'\nuser = 'u'\npass = 'secret'\n[[pool]]\nurl = 'b'\nuser = 'v'\nproxy = ''"
+	for _, c := range []struct {
+		text, flags string
+		want        []Pool
+	}{
+		{"", "user=u", []Pool{}},
+		{"url = 'a'\nuser = 'u'", "", []Pool{{URL: "a", User: "u"}}},
+		{"", "user=u url=a url=b pass=c=BTG,d=1", []Pool{{URL: "a", User: "u", Pass: "c=BTG,d=1"}, {URL: "b", User: "u", Pass: "c=BTG,d=1"}}},
+		{"", "url=a userpass=u:p:q url=b userpass=v:", []Pool{{URL: "a", User: "u", Pass: "p:q"}, {URL: "b", User: "v"}}},
+		{two, "", []Pool{{URL: "a", User: "u", Pass: "secret", Proxy: "p"}, {URL: "b", User: "v"}}},
+		{two, "user=w diff-factor=256", []Pool{{URL: "a", User: "w", Pass: "secret", Proxy: "p", DiffFactor: 256}, {URL: "b", User: "w", DiffFactor: 256}}},
+		{two, "url=c", []Pool{{URL: "c", User: "u", Proxy: "p"}}},
+	} {
+		if got := mustLoad(t, c.text, strings.Fields(c.flags)...).Pools; !reflect.DeepEqual(got, c.want) {
+			t.Errorf("%q with %q: %+v", c.text, c.flags, got)
+		}
+	}
+}
+
+func TestEveryOptionIsInTheManual(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/commands.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, o := range Options {
+		if !strings.Contains(string(manual), "`--"+o.Name) {
+			t.Errorf("docs/commands.md lacks --%s", o.Name)
+		}
+	}
+}

@@ -1,0 +1,189 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sirupsen/logrus"
+
+	"adit/cl"
+	"adit/configs"
+	"adit/host/config"
+	"adit/host/internal/algo"
+	"adit/host/internal/worker"
+)
+
+func mustLookUp(t *testing.T, name string) *algo.Algorithm {
+	t.Helper()
+	a, err := algo.Lookup(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return a
+}
+
+func TestEachDeviceGetsItsOwnKnobs(t *testing.T) {
+	myriad, devices := mustLookUp(t, "myr-gr"), devicesOf(rtx, a770, a380)
+	h := &Host{config: &config.Config{Intensity: []float64{20, 0, 20.5}, Entries: []config.Entry{
+		{Knobs: algo.Knobs{"local_size": "64", "search.local_size": "32"}},
+		{Match: "intel", Knobs: algo.Knobs{"local_size": "256", "lanes": "local"}},
+		{Match: "a380", Algorithm: myriad, Knobs: algo.Knobs{"search.local_size": "128"}},
+		{Algorithm: mustLookUp(t, "zhash"), Knobs: algo.Knobs{"local_size": "512"}},
+	}}}
+	for i, want := range []algo.Knobs{
+		{"local_size": "64", "search.local_size": "32", "batch_size": "1048576"},
+		{"local_size": "256", "lanes": "local"},
+		{"local_size": "256", "lanes": "local", "search.local_size": "128", "batch_size": "1572864"},
+	} {
+		if got, _ := h.userKnobs(&machine{chosen: devices}, devices[i], myriad); !maps.Equal(got, want) {
+			t.Errorf("%v: %v", devices[i], got)
+		}
+	}
+}
+
+func TestOnlyTheMinersChoicesFallBack(t *testing.T) {
+	a, d := mustLookUp(t, "groestl"), devicesOf(a770)[0]
+	stored := []layer{
+		{"saved", algo.Knobs{"variant": "quad", "local_size": "64", "batch_size": "4096"}},
+		{"too large", algo.Knobs{"local_size": "2048"}},
+		{"shipped", algo.Knobs{"variant": "table", "local_size": "128", "batch_size": "8192"}},
+	}
+	values := func(user algo.Knobs, key string) (list []string) {
+		settings, err := rank(d, a, user, stored, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, s := range settings {
+			list = append(list, s.plan.Knobs[key])
+		}
+		return list
+	}
+	if got := values(nil, "batch_size"); !slices.Equal(slices.Compact(got), []string{"4096", "8192", "0"}) {
+		t.Errorf("saved, shipped and default knobs come as %v", got)
+	}
+	if got := values(nil, "lanes"); !slices.Equal(slices.Compact(got), []string{"subgroup", "local"}) {
+		t.Errorf("the lanes fall back as %v", got)
+	}
+	if got, want := values(algo.Knobs{"lanes": "local"}, "variant")[2:], a.PreferredVariants(d.info); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+		t.Errorf("the variants fall back as %v, not %v", got, want)
+	}
+	for key, value := range map[string]string{"variant": "quad", "lanes": "subgroup", "sub_group_size": "16", "search.local_size": "256"} {
+		if got := values(algo.Knobs{key: value}, key); len(got) < 2 || !slices.Equal(slices.Compact(got), []string{value}) {
+			t.Errorf("the user's %s became %v", key, got)
+		}
+	}
+	var refusal *algo.KnobError
+	if _, err := rank(d, a, algo.Knobs{"lanes": "ptx"}, stored, 0); !errors.As(err, &refusal) || refusal.Key != "lanes" {
+		t.Errorf("PTX on an Arc card: %v", err)
+	}
+}
+
+func TestShippedEntryIsTheLastThatSuits(t *testing.T) {
+	a := mustLookUp(t, "groestl")
+	entry := func(vendor, name, variant string, size int) configs.Tuning {
+		return configs.Tuning{Algorithm: a.Name, Vendor: vendor, Name: name, Knobs: map[string]any{"variant": variant, "local_size": size}}
+	}
+	table := []configs.Tuning{entry("intel", "", "table", 1), entry("intel", "a770", "quad", 2), entry("intel", "A770", "table", 3), entry("amd", "", "table", 4)}
+	for _, c := range []struct {
+		info          cl.DeviceInfo
+		variant, want string
+	}{{a380, "", "1"}, {a770, "", "3"}, {a770, "quad", "2"}, {a380, "quad", ""}, {rtx, "", ""}, {intelCPU, "", ""}} {
+		var got string
+		if l := shippedLayer(table, devicesOf(c.info)[0], a, algo.Knobs{"variant": c.variant}); l != nil {
+			got = l.knobs["local_size"]
+		}
+		if got != c.want {
+			t.Errorf("%s with the variant %q gets entry %q", c.info.Name, c.variant, got)
+		}
+	}
+}
+
+func TestShippedTablePlansOnItsCards(t *testing.T) {
+	table, err := configs.Tunings()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, entry := range table {
+		info := map[string]cl.DeviceInfo{"intel": a770, "amd": radeonVII, "nvidia": h100}[entry.Vendor]
+		info.Name += entry.Name
+		a, d := mustLookUp(t, entry.Algorithm), devicesOf(info)[0]
+		l := shippedLayer([]configs.Tuning{entry}, d, a, nil)
+		if l == nil || entry.Note == "" || !entry.Measured() && entry.Basis != "reasoned" {
+			t.Fatalf("%+v fits no card, or does not say where it comes from", entry)
+		}
+		if _, err := a.Plan(d.info, l.knobs, 0); err != nil {
+			t.Errorf("%+v: %v", entry, err)
+		}
+	}
+}
+
+func TestExampleConfigsPlanOnAMixedRig(t *testing.T) {
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	m := &machine{chosen: devicesOf(a770, a380, radeonVII, rtx)}
+	for _, name := range []string{"bitcoin-gold.toml", "mixed-rig.toml", "solo.toml"} {
+		c, err := config.Load(filepath.Join("..", "configs", name), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		h := &Host{config: c}
+		_, _, err = h.whatToMine()
+		for _, a := range []*algo.Algorithm{c.Algorithm, mustLookUp(t, "myr-gr")} {
+			starters, planErr := h.starters(m, a)
+			if err != nil || len(starters) != len(m.chosen) {
+				t.Errorf("%s, %s: %v, %v", name, a.Name, err, planErr)
+			}
+		}
+	}
+}
+
+func TestSmallCardIsLeftOut(t *testing.T) {
+	logrus.SetOutput(io.Discard)
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	h, a, small := &Host{config: &config.Config{}}, mustLookUp(t, "zhash"), nvidia("NVIDIA GeForce GT 710", "0000:09:00.0", 980)
+	if starters, err := h.starters(&machine{chosen: devicesOf(small, a770)}, a); len(starters) != 1 || starters[0].device.vendor != "intel" {
+		t.Errorf("beside a large card: %v", err)
+	}
+	if _, err := h.starters(&machine{chosen: devicesOf(small)}, a); !isShortOfMemory(err) || !strings.Contains(err.Error(), "GT 710") {
+		t.Errorf("alone: %v", err)
+	}
+}
+
+func TestStarterFallsBackOnlyBeforeItsFirstWorker(t *testing.T) {
+	logrus.SetOutput(io.Discard)
+	wrong := &worker.Failure{Wrong: true, Text: "the self-test failed"}
+	for _, c := range []struct {
+		// Each launch has the next of the outcomes, and the starter is asked `starts` times.
+		outcomes []error
+		starts   int
+		tried    string
+		last     error
+	}{
+		{[]error{wrong, nil}, 1, "ab", nil},
+		{[]error{wrong, worker.ErrFroze, wrong}, 1, "abc", wrong},
+		{[]error{worker.ErrDied, nil}, 1, "aa", nil},
+		{[]error{worker.ErrDied, worker.ErrDied, nil}, 1, "aab", nil},
+		{[]error{wrong, nil, wrong, nil}, 3, "abbb", nil},
+	} {
+		var tried string
+		s := &starter{device: devicesOf(a770)[0], launch: func(_ context.Context, setup worker.Setup, _ worker.Watch) (*worker.Process, error) {
+			tried += setup.Knobs["variant"]
+			return &worker.Process{}, c.outcomes[len(tried)-1]
+		}}
+		for _, variant := range []string{"a", "b", "c"} {
+			s.settings = append(s.settings, setting{knobs: algo.Knobs{"variant": variant}, plan: &algo.Plan{}})
+		}
+		var err error
+		for range c.starts {
+			_, err = s.start(t.Context(), nil)
+		}
+		if tried != c.tried || !errors.Is(err, c.last) {
+			t.Errorf("with %v it tried %q and gave %v", c.outcomes, tried, err)
+		}
+	}
+}
