@@ -62,7 +62,7 @@ func (h *Host) CheckConfig(ctx context.Context, path string) error {
 	if len(h.config.Pools) > 0 && h.config.Algorithm == nil {
 		logrus.Warnf("%s names no algo or coin, so mining needs -a or --coin", path)
 	}
-	h.announce(m)
+	h.warnOfIdleEntries(m)
 	_, err = fmt.Fprintf(h.out, "%s%s is ok\n", report.String(), path)
 	return err
 }

@@ -55,6 +55,10 @@ func (h *Host) announce(m *machine) {
 	if m.all[0].kind == processor {
 		logrus.Warn("no GPU was found, so the CPU is used, which is very slow; `adit doctor` says why a card is missing")
 	}
+	h.warnOfIdleEntries(m)
+}
+
+func (h *Host) warnOfIdleEntries(m *machine) {
 	for _, entry := range h.config.Entries {
 		if !slices.ContainsFunc(m.all, func(d *device) bool { return d.matches(entry.Match) }) {
 			logrus.Warnf("%s: no device here matches %q, so it has no effect", entry.Place, entry.Match)

@@ -115,6 +115,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		{`log_file = "C:\Users\adit.log"`, "", "single quotes"},
 		{`log_file = "C:\temp\new.log"`, "", "single quotes"},
 		{"user = \"caf\xe9\"", "", "save the file as UTF-8"},
+		{"algo =\u00a0'zhash'", "", "no-break space"},
+		{"algo = 'zhash'\rpers = 'auto'\r", "", "Unix or Windows line ends"},
 		{"pass = hunter2", "", "line 1: the line is not valid TOML"},
 		{`{"algo": "zhash"}`, "", "this is JSON"},
 		{"a = " + strings.Repeat("[", 100_000), "", "at most"},

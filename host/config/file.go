@@ -117,6 +117,10 @@ func explain(path string, text []byte, err error) error {
 	switch {
 	case strings.Contains(parse.Message, "UTF-8"), strings.Contains(parse.Message, "NULL"):
 		fix = "save the file as UTF-8"
+	case strings.Contains(parse.Message, "0x0d"):
+		fix = "save the file with Unix or Windows line ends"
+	case strings.Contains(line, "\u00a0"):
+		fix = "the line has a no-break space, as text from a web page may; type it again"
 	case strings.Contains(parse.Message, "already"):
 		fix = "give each key once, and begin each pool with [[pool]] and each entry with [[device]]"
 	case strings.Contains(line, `\`):
