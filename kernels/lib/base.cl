@@ -18,6 +18,8 @@
 #endif
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
+#define UNROLL_BY(n) PRAGMA(unroll n)
+#define PRAGMA(text) _Pragma(#text)
 
 #if LANES_SUBGROUP && LANE_WIDTH
 #define SUB_GROUP_ATTRIBUTE __attribute__((intel_reqd_sub_group_size(LANE_WIDTH)))

@@ -5,23 +5,43 @@
 
 #include "lib/base.cl"
 
-// Any function of three words, bit by bit. Bit 4a + 2b + c of the table is the result for those
-// input bits, so the function applied to 0xf0, 0xcc and 0xaa gives its table. That must be a literal.
+// Any function of three words, bit by bit. Its table is two bare hex digits, whose bit 4a + 2b + c
+// is the result for those input bits: the function applied to f0, cc and aa.
+//
+// NVIDIA and Arc have it as one instruction. Arc's compiler finds that only for functions of two
+// operators, and asking for it by name takes the sub-group's width: the host then sets ISA_BFN.
+#define HAS_GATE (ISA_PTX || ISA_BFN)
+
+#ifndef ISA_BFN
+#define ISA_BFN 0
+#endif
+
 #if ISA_PTX
 
-#define LOGIC3(table, a, b, c)                                                                      \
+#define GATE(table, a, b, c)                                                                        \
     ({                                                                                              \
-        uint logic3_result;                                                                         \
-        __asm__("lop3.b32 %0, %1, %2, %3, " #table ";" : "=r"(logic3_result) : "r"(a), "r"(b), "r"(c)); \
-        logic3_result;                                                                              \
+        uint gate_result;                                                                           \
+        __asm__("lop3.b32 %0, %1, %2, %3, 0x" #table ";" : "=r"(gate_result) : "r"(a), "r"(b), "r"(c)); \
+        gate_result;                                                                                \
+    })
+
+#elif ISA_BFN
+
+#define QUOTE(text) #text
+#define BFN_OPERANDS(width) " (M1, " QUOTE(width) ") %0(0,0)<1> %3(0,0)<1;1,0> %2(0,0)<1;1,0> %1(0,0)<1;1,0>"
+#define GATE(table, a, b, c)                                                                               \
+    ({                                                                                                     \
+        uint gate_result;                                                                                  \
+        __asm__("bfn.x" #table BFN_OPERANDS(LANE_WIDTH) : "=rw"(gate_result) : "rw"(a), "rw"(b), "rw"(c)); \
+        gate_result;                                                                                       \
     })
 
 #else
 
-#define LOGIC3(table, a, b, c) logic3_by_products(table, a, b, c)
+#define GATE(table, a, b, c) gate_by_products(0x##table, a, b, c)
 
 // Writes the function as an XOR of products of its inputs, of which a constant table leaves few.
-INLINE uint logic3_by_products(uint table, uint a, uint b, uint c)
+INLINE uint gate_by_products(uint table, uint a, uint b, uint c)
 {
     uint terms = table;
     terms ^= (terms & 0x55) << 1;
@@ -37,9 +57,44 @@ INLINE uint logic3_by_products(uint table, uint a, uint b, uint c)
 INLINE uint xor3(uint a, uint b, uint c)
 {
 #if ISA_PTX
-    return LOGIC3(0x96, a, b, c);
+    return GATE(96, a, b, c);
 #else
     return a ^ b ^ c;
+#endif
+}
+
+// Gives x, as a value that the compiler has not met. That stops it from rewriting an expression,
+// or from keeping a result that is cheaper to work out again. NVIDIA's needs no such help.
+INLINE uint disguise(uint x)
+{
+#if ISA_BFN
+    x = GATE(f0, x, x, x);
+#elif ISA_AMDGCN
+    __asm__("" : "+v"(x));
+#endif
+    return x;
+}
+
+// a ^ (b & ~c)
+INLINE uint xor_and_not(uint a, uint b, uint c)
+{
+#if HAS_GATE
+    return GATE(b4, a, b, c);
+#elif ISA_AMDGCN
+    // An XOR and a select, which the compiler would undo into three instructions.
+    return bitselect(disguise(a ^ b), a, c);
+#else
+    return a ^ (b & ~c);
+#endif
+}
+
+// The bits of `set` where the mask has ones, and those of `clear` elsewhere.
+INLINE uint select_bits(uint mask, uint set, uint clear)
+{
+#if HAS_GATE
+    return GATE(ca, mask, set, clear);
+#else
+    return bitselect(clear, set, mask);
 #endif
 }
 
@@ -63,13 +118,24 @@ INLINE uint rotate_right(uint x, uint n)
     return rotate(x, 32 - n);
 }
 
-// Rotates by n mod 32, where n is known only at run time.
+// These two rotate by n mod 32, where n is known only at run time.
 INLINE uint rotate_right_by(uint x, uint n)
 {
 #if ISA_PTX || ISA_AMDGCN
     return funnel_right(x, x, n);
 #else
     return rotate(x, -n);
+#endif
+}
+
+INLINE uint rotate_left_by(uint x, uint n)
+{
+#if ISA_PTX
+    uint result;
+    __asm__("shf.l.wrap.b32 %0, %1, %1, %2;" : "=r"(result) : "r"(x), "r"(n));
+    return result;
+#else
+    return rotate(x, n);
 #endif
 }
 
@@ -94,6 +160,18 @@ INLINE uint permute_bytes(uint high, uint low, uint selector)
 #endif
 }
 
+// Shifts right by n mod 4 bytes.
+INLINE uint shift_bytes_right(uint x, uint n)
+{
+#if ISA_PTX
+    uint result;
+    __asm__("prmt.b32.f4e %0, %1, 0, %2;" : "=r"(result) : "r"(x), "r"(n));
+    return result;
+#else
+    return x >> 8 * (n % 4);
+#endif
+}
+
 // a * b + c. NVIDIA runs it on a second pipe, beside the one for logic, shifts and plain additions,
 // unless b is a constant that lets the compiler turn it into one of those.
 INLINE uint multiply_add(uint a, uint b, uint c)
@@ -104,6 +182,20 @@ INLINE uint multiply_add(uint a, uint b, uint c)
     return result;
 #else
     return a * b + c;
+#endif
+}
+
+// The sum of c and the four products of a byte of a and the same byte of b. The bytes of b are
+// signed. NVIDIA runs this on its second pipe too.
+INLINE uint dot_bytes(uint a, uint b, uint c)
+{
+#if ISA_PTX && PTX_ARCH >= 61
+    uint result;
+    __asm__("dp4a.u32.s32 %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(c));
+    return result;
+#else
+    int4 products = convert_int4(as_uchar4(a)) * convert_int4(as_char4(b));
+    return c + products.s0 + products.s1 + products.s2 + products.s3;
 #endif
 }
 

@@ -52,25 +52,6 @@ INLINE void groestl_pad(uint block[32], const uint *message, int words)
     block[31] = swap_bytes(1);
 }
 
-// LOGIC3, with a table of two bare hex digits. Arc has that instruction too, but its compiler finds
-// it only for functions of two operators, so GROESTL_BFN asks for it by name.
-#if GROESTL_BFN
-
-#define QUOTE(text) #text
-#define BFN_OPERANDS(width) " (M1, " QUOTE(width) ") %0(0,0)<1> %3(0,0)<1;1,0> %2(0,0)<1;1,0> %1(0,0)<1;1,0>"
-#define GATE(table, a, b, c)                                                                         \
-    ({                                                                                               \
-        uint gate_result;                                                                            \
-        __asm__("bfn.x" #table BFN_OPERANDS(LANE_WIDTH) : "=rw"(gate_result) : "rw"(a), "rw"(b), "rw"(c)); \
-        gate_result;                                                                                 \
-    })
-
-#else
-
-#define GATE(table, a, b, c) LOGIC3(0x##table, a, b, c)
-
-#endif
-
 // MixBytes' sums x and y in 18 gates, which an exhaustive search shows to be the fewest.
 INLINE void groestl_sums(uint x[8], uint y[8], const uint a[8])
 {

@@ -98,7 +98,7 @@ INLINE uint top_bits_as_bytes(uint x)
 // a + b + c, or its complement, in one instruction.
 INLINE uint groestl_sum(uint a, uint b, uint c, bool complement)
 {
-    return complement ? LOGIC3(0x69, a, b, c) : xor3(a, b, c);
+    return complement ? GATE(69, a, b, c) : xor3(a, b, c);
 }
 
 // 2x + y in the field of AES, or its complement, for each of four bytes.
@@ -121,8 +121,8 @@ INLINE uint groestl_double_add(uint x, uint y, uint one, bool complement)
 INLINE uint groestl_first_double_add(uint x, uint y, uint one)
 {
 #if ISA_PTX && GROESTL_PACKED == 16
-    uint shifted = LOGIC3(0x6a, multiply_add(x, 2 * one, 0), 0xfefefefeu, y); // a & b ^ c
-    return LOGIC3(0x6a, top_bits_as_bytes(x), 0x1b1b1b1bu, shifted);
+    uint shifted = GATE(6a, multiply_add(x, 2 * one, 0), 0xfefefefeu, y); // a & b ^ c
+    return GATE(6a, top_bits_as_bytes(x), 0x1b1b1b1bu, shifted);
 #else
     return groestl_double_add(x, y, one, false);
 #endif

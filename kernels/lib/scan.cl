@@ -14,7 +14,10 @@ typedef struct {
 } scan_t;
 
 typedef struct {
-    uint count; // runs on past WINNER_SLOTS, which tells the host to search again in smaller parts
+    // The host searches the batch again in smaller parts if the count runs on past WINNER_SLOTS,
+    // or if a kernel says that a list of its own was too short.
+    uint count;
+    uint out_of_room;
     uint offsets[WINNER_SLOTS];
 } winners_t;
 

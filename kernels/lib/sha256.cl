@@ -38,12 +38,20 @@ constant uint SHA256_PADDING_SCHEDULE[64] = {
 
 INLINE uint sha256_choose(uint e, uint f, uint g)
 {
+#if ISA_BFN
+    return select_bits(e, f, g);
+#else
     return bitselect(g, f, e);
+#endif
 }
 
 INLINE uint sha256_majority(uint a, uint b, uint c)
 {
+#if ISA_BFN
+    return GATE(e8, a, b, c);
+#else
     return (a & b) | (c & (a | b));
+#endif
 }
 
 INLINE uint sha256_sum0(uint a)

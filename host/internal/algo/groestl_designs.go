@@ -134,13 +134,12 @@ func groestlWords(s *groestl.State, packed int) []uint32 {
 func (p *Plan) groestlByPlanes(file string) scan {
 	arc := isArc(p.device) && p.lanes == lanesSubgroup
 	if arc {
-		// The narrowest sub-group leaves a lane the most registers, and GROESTL_BFN must know the width.
+		// The narrowest sub-group leaves a lane the most registers, and GATE must know the width.
 		p.laneWidth = p.number("sub_group_size", slices.Min(p.device.SubGroupSizes))
 	}
 	search := p.searchStage(file, 128, 2, defines{
 		"GROESTL_QUAD":   p.variant == groestlQuad,
 		"GROESTL_SLICED": p.variant == groestlSliced,
-		"GROESTL_BFN":    arc && (p.laneWidth == 8 || p.laneWidth == 16),
 	})
 	switch {
 	case p.variant == groestlSliced:

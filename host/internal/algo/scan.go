@@ -3,14 +3,18 @@ package algo
 import (
 	"encoding/binary"
 	"maps"
+	"slices"
+	"strings"
 
 	"adit/cl"
 	"adit/host/internal/work"
 )
 
 const (
-	// winnerSlots is the room for one batch's winners. With their count they fill 8 KiB.
-	winnerSlots = 2047
+	// A winners_t fills 8 KiB: the count, the flag out_of_room, and the slots.
+	winnerWords     = 2048
+	winnerHeadWords = 2
+	winnerSlots     = winnerWords - winnerHeadWords
 	// mostNonces keeps the offsets in a batch from wrapping, the idle ones past its end too.
 	mostNonces = 1 << 31
 )
@@ -39,6 +43,12 @@ type stage struct {
 	args []any
 }
 
+// with gives the stage one more argument.
+func (s stage) with(arg any) stage {
+	s.args = append(slices.Clip(s.args), arg)
+	return s
+}
+
 // A scanBuffer is device memory that stages share. Batches run one after another, so they share it too.
 type scanBuffer struct {
 	// table makes it hold these words from the start. Otherwise it has room for `words`.
@@ -52,7 +62,7 @@ func (b *scanBuffer) size() int { return max(b.words, len(b.table)) }
 
 // addScanProgram is addProgram for a file that includes lib/scan.cl. It gives the program's number.
 func (p *Plan) addScanProgram(name, file string, parameters defines, options ...string) int {
-	all := defines{"WINNER_SLOTS": winnerSlots}
+	all := defines{"WINNER_SLOTS": winnerSlots, "ISA_BFN": isArc(p.device) && (p.laneWidth == 8 || p.laneWidth == 16)}
 	maps.Copy(all, parameters)
 	p.addProgram(name, file, all, options...)
 	return len(p.Programs) - 1
@@ -64,7 +74,7 @@ func (p *Plan) scan(s scan) {
 		s.capacity = mostNonces
 	}
 	batchSize := uint64(p.number("batch_size", 0))
-	p.MemoryBytes = 4 * (1 + winnerSlots)
+	p.MemoryBytes = 4 * winnerWords
 	for _, buffer := range s.buffers() {
 		p.MemoryBytes += 4 * uint64(buffer.size())
 	}
@@ -99,6 +109,45 @@ func (p *Plan) searchStage(file string, localSize, nonces int, parameters define
 	all := defines{"LOCAL_SIZE": localSize, "NONCES_PER_ITEM": nonces}
 	maps.Copy(all, parameters)
 	return stage{kernel: "search", program: p.addScanProgram("search", file, all), localSize: localSize, noncesPerGroup: localSize * nonces}
+}
+
+// namedStage plans one of a file's several kernels. Each is a program of its own, with LOCAL_SIZE and
+// STAGE_KERNEL defined, so that they compile side by side and a knob rebuilds only what it changes.
+// A batch gets a work-item for every `nonces` nonces.
+func (p *Plan) namedStage(file, kernel string, localSize, nonces int, parameters defines, args ...any) stage {
+	localSize = p.localSize(kernel, localSize, 1)
+	all := defines{"LOCAL_SIZE": localSize, "STAGE_" + strings.ToUpper(kernel): true}
+	maps.Copy(all, parameters)
+	return stage{kernel: kernel, program: p.addScanProgram(kernel, file, all), localSize: localSize, noncesPerGroup: localSize * nonces, args: args}
+}
+
+// useArcGates lets the programs that follow use Arc's three-input instruction, which needs a fixed
+// sub-group width. The narrowest leaves the most registers to each work-item.
+func (p *Plan) useArcGates() {
+	if isArc(p.device) && p.lanes == lanesSubgroup && len(p.device.SubGroupSizes) > 0 {
+		p.laneWidth = p.number("sub_group_size", slices.Min(p.device.SubGroupSizes))
+		try(p, "sub_group_size", 8, 16)
+	}
+}
+
+// onGPU chooses a default. On a processor, unrolling buys nothing for its compile time.
+func (p *Plan) onGPU(gpu, processor int) int {
+	if p.device.GPU {
+		return gpu
+	}
+	return processor
+}
+
+// roomFor says for how many entries, up to `wanted`, there is memory. An entry takes `bytes`, of
+// which `inOneBuffer` lie in the largest buffer. If there is too little, the plan fails for want of the least.
+func (p *Plan) roomFor(wanted int, bytes, inOneBuffer uint64) int {
+	// Entries come in steps of more than winnerSlots, and the small buffers get as much as one step.
+	const step = 4096
+	steps := min(uint64(wanted), p.memoryLimit/bytes, p.device.MaxBufferBytes/inOneBuffer) / step
+	if (steps+1)*step*bytes > p.memoryLimit && steps > 0 {
+		steps--
+	}
+	return int(max(steps, 1) * step)
 }
 
 // wordsOf reads bytes as 32-bit words.

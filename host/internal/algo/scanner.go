@@ -44,9 +44,9 @@ type flight struct {
 func openScanner(session *session, programs []*cl.Program, description scan, protocol *work.Protocol, batchSize uint64) *scanner {
 	s := &scanner{session: session, scan: description, protocol: protocol, batchSize: batchSize, memory: map[*scanBuffer]*cl.Buffer{}}
 	s.queue = s.newQueue()
-	s.winners = s.newBuffer(1 + winnerSlots)
+	s.winners = s.newBuffer(winnerWords)
 	for range scanDepth {
-		s.flights = append(s.flights, &flight{winners: s.newHostBuffer(s.queue, 1+winnerSlots)})
+		s.flights = append(s.flights, &flight{winners: s.newHostBuffer(s.queue, winnerWords)})
 	}
 	for _, buffer := range s.buffers() {
 		s.memory[buffer] = s.newBuffer(buffer.size())
@@ -114,7 +114,7 @@ func (s *scanner) start(f *flight, batch Batch) error {
 		}
 	}
 	var err error
-	if f.landed, err = s.queue.StartRead(s.winners, f.winners, 1+winnerSlots); err != nil {
+	if f.landed, err = s.queue.StartRead(s.winners, f.winners, winnerWords); err != nil {
 		return err
 	}
 	return s.queue.Flush()
@@ -129,7 +129,7 @@ func (s *scanner) clear() error {
 			}
 		}
 	}
-	return s.queue.Zero(s.winners, 0, 1)
+	return s.queue.Zero(s.winners, 0, winnerHeadWords)
 }
 
 func (s *scanner) Collect() (Result, error) {
@@ -156,11 +156,11 @@ func (s *scanner) finish(f *flight, result *Result) error {
 	}
 	result.Launches = append(result.Launches, launches...)
 
-	found := uint64(f.winners.Words[0])
-	if found > winnerSlots {
+	found, outOfRoom := uint64(f.winners.Words[0]), f.winners.Words[1] != 0
+	if found > winnerSlots || outOfRoom {
 		return s.searchInParts(f, found, result)
 	}
-	for _, offset := range slices.Sorted(slices.Values(f.winners.Words[1 : 1+found])) {
+	for _, offset := range slices.Sorted(slices.Values(f.winners.Words[winnerHeadWords:][:found])) {
 		if uint64(offset) >= batch.Count {
 			return fmt.Errorf("the device reports nonce %d of a batch of %d; it is computing wrongly", offset, batch.Count)
 		}
@@ -169,14 +169,15 @@ func (s *scanner) finish(f *flight, result *Result) error {
 	return nil
 }
 
-// searchInParts repeats a batch whose winners overflowed, in parts that should half fill the slots.
+// searchInParts repeats a batch that overflowed: in halves, or in parts that should half fill the slots.
 func (s *scanner) searchInParts(f *flight, found uint64, result *Result) error {
 	batch := f.batch
-	// Among thousands of winners, luck cannot account for this. It also ends the splitting.
-	if due := chance(batch.Job) * float64(batch.Count); float64(found) > 2*due {
-		return fmt.Errorf("the device reports %d winners where about %.0f are due; it is computing wrongly", found, due)
+	// Luck cannot double a thousand winners, and no list is shorter than the slots. This also ends the splitting.
+	due := chance(batch.Job) * float64(batch.Count)
+	if found > winnerSlots && float64(found) > 2*due || batch.Count <= winnerSlots {
+		return fmt.Errorf("the device overflows with %d winners where about %.0f are due; it is computing wrongly", found, due)
 	}
-	size := batch.Count * (winnerSlots / 2) / found
+	size := batch.Count*(winnerSlots/2)/max(found, winnerSlots) + 1
 	for done := uint64(0); done < batch.Count; done += size {
 		if err := s.start(f, Batch{Job: batch.Job, First: batch.First + done, Count: min(size, batch.Count-done)}); err != nil {
 			return err

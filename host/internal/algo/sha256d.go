@@ -23,11 +23,17 @@ func init() {
 }
 
 func planSHA256d(p *Plan) error {
+	p.useArcGates()
+	localSize := 256
+	if speaksPTX(p.device) {
+		// The kernel is larger than the instruction cache. One large group stays in step, and shares its fetches.
+		localSize = 1024
+	}
 	p.scan(scan{
 		prepare: func(header []byte) []uint32 {
 			return append(sha256Midstate(header), wordsOf(binary.BigEndian, header[sha256.BlockSize:work.BitcoinNonceOffset])...)
 		},
-		stages: []stage{p.searchStage("sha256d.cl", 256, 16, nil)},
+		stages: []stage{p.searchStage("sha256d.cl", localSize, 16, nil)},
 	})
 	return nil
 }

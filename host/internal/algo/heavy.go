@@ -1,0 +1,96 @@
+package algo
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"golang.org/x/crypto/sha3"
+
+	"adit/cl"
+	"adit/host/internal/hash/blake512"
+	"adit/host/internal/hash/groestl"
+	"adit/host/internal/hash/hefty1"
+	"adit/host/internal/work"
+)
+
+// The variants say how HEFTY1 chooses a blend: see kernels/lib/hefty1.cl.
+const (
+	heavySelects  = "selects"
+	heavyProducts = "products"
+)
+
+const (
+	// heavyCandidates is the room for nonces that pass the first sieve: 1 in 16 of the largest batches.
+	heavyCandidates = 1 << 20
+	// heavyCandidateWords is a candidate_t and its places on two lists.
+	heavyCandidateWords = 10 + 2
+)
+
+func init() {
+	protocol := work.Protocol{Multiplier: 1, CoinbaseHash: heavyHash, BranchHash: heavyHash, Votes: true}
+	register(&Algorithm{
+		Name:     "heavy",
+		Summary:  "HEFTY1 with SHA-256, Keccak, Grøstl and BLAKE: Heavycoin",
+		Protocol: protocol,
+		Hash:     headerHash(heavyHash),
+		Variants: []string{heavySelects, heavyProducts},
+		Kernels:  []string{"hefty", "keccak", "groestl", "blake"},
+		Knobs:    []Knob{{Name: "unroll", Help: "HEFTY1 rounds in one pass of their loop", Choices: []string{"1", "2", "4", "8"}}},
+		KnownAnswers: knownScan(protocol.HeaderSize(),
+			0xfffff596, 0xfffff625, 0xfffff69a, 0xfffffefa),
+		prefer: func(d *cl.DeviceInfo) []string {
+			if speaksPTX(d) && d.ComputeCapability >= 70 {
+				return []string{heavyProducts, heavySelects}
+			}
+			return []string{heavySelects, heavyProducts}
+		},
+		plan: planHeavy,
+	})
+}
+
+// heavyHash is the proof of work, and also hashes transactions and merkle nodes.
+func heavyHash(data []byte) (result work.Hash) {
+	hefty := hefty1.Sum(data)
+	message := slices.Concat(data, hefty[:])
+	first, third, fourth := work.SHA256(message), groestl.Sum512(message), blake512.Sum(message)
+	for k, digest := range [][]byte{first[:], absorb(sha3.NewLegacyKeccak512(), message).Sum(nil), third[:], fourth[:]} {
+		strand := binary.LittleEndian.Uint64(digest[24:])
+		for j := range 64 {
+			bit := 4*j + 3 - k
+			result[bit/8] |= byte(strand>>j&1) << (bit % 8)
+		}
+	}
+	return result
+}
+
+func planHeavy(p *Plan) error {
+	try(p, "variant", heavySelects, heavyProducts)
+	try(p, "hefty.local_size", 64, 128, 256, 512)
+	try(p, "unroll", 1, 2, 4)
+
+	p.useArcGates()
+	slots := p.roomFor(heavyCandidates, 4*heavyCandidateWords, 4*heavyCandidateWords)
+	survivors, lengths := &scanBuffer{words: slots * heavyCandidateWords}, &scanBuffer{words: 3, cleared: true}
+	stageOf := func(kernel string, nonces int, parameters defines) stage {
+		parameters["CANDIDATE_SLOTS"] = slots
+		return p.namedStage("heavy.cl", kernel, 256, nonces, parameters, survivors, lengths)
+	}
+	// The later kernels loop over their lists, and are launched for one nonce in 64 to pass each sieve.
+	stages := []stage{
+		stageOf("hefty", 1, defines{"HEFTY1_PRODUCTS": p.variant == heavyProducts, "HEFTY1_UNROLL": p.number("unroll", p.onGPU(4, 1))}),
+		stageOf("keccak", 1<<6, defines{}),
+		stageOf("groestl", 1<<12, defines{"GROESTL_PACKED": 0}),
+		stageOf("blake", 1<<18, defines{}),
+	}
+	// The last two would spill on Arc, and their speed does not matter.
+	p.takeLargeRegisters(stages[2].program)
+	p.takeLargeRegisters(stages[3].program)
+	p.scan(scan{prepare: prepareHeavy, stages: stages})
+	return nil
+}
+
+func prepareHeavy(header []byte) []uint32 {
+	hefty, keccak := hefty1.Midstate(header[:work.BitcoinNonceOffset]), sha3.NewLegacyKeccak512()
+	return slices.Concat(wordsOf(binary.LittleEndian, header), hefty.Chain[:], hefty.Sponge[:], sha256Midstate(header),
+		interleave(keccakLanes(absorb(keccak, header[:keccak.BlockSize()]))))
+}
