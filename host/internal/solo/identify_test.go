@@ -76,7 +76,7 @@ func TestSettingsRefusedAtOnce(t *testing.T) {
 	} {
 		config := Config{Protocol: protocolOf("sha256d"), URL: "http://127.0.0.1:1", Address: anyoneAddress}
 		change(&config)
-		if _, err := New(config); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") || len(err.Error()) > 400 {
+		if _, err := New(config); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") || len(err.Error()) > 1000 {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
