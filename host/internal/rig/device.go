@@ -13,16 +13,18 @@ import (
 )
 
 const (
-	// The pause before a restart doubles from the first to the longest, which with the watchdog's
-	// patience keeps a replacement under 30 s. A worker that has mined for steadyTime starts it anew.
+	// The pause before a restart doubles from the first to the longest, so that the tries outlast a
+	// driver's reset of the card. After a worker that did mine it is at most briefPause, and after one
+	// that mined for steadyTime it starts anew.
 	firstPause   = 100 * time.Millisecond
-	longestPause = 8 * time.Second
+	briefPause   = 3 * time.Second
+	longestPause = 10 * time.Second
 	steadyTime   = 10 * time.Second
 
 	// A card is set aside after maxBarren workers in a row that finished no batch, or after maxWrong
 	// that gave wrong results with less than forgetWrong between them. One that only crashes now and
 	// then is restarted for ever.
-	maxBarren   = 6
+	maxBarren   = 9
 	maxWrong    = 3
 	forgetWrong = 6 * time.Hour
 )
@@ -69,13 +71,17 @@ func (d *device) run(ctx context.Context) error {
 		if first && lasted == 0 {
 			return d.setAside(err)
 		}
-		if hopeless := faults.add(err, d.batches > before || lasted > steadyTime); hopeless != nil {
+		fruitful := d.batches > before || lasted > steadyTime
+		if hopeless := faults.add(err, fruitful); hopeless != nil {
 			return d.setAside(hopeless)
 		}
 		if lasted > steadyTime {
 			pauses.Reset()
 		}
 		pause := pauses.NextBackOff()
+		if fruitful {
+			pause = min(pause, briefPause)
+		}
 		logrus.Warnf("%v: %v; restarting it in %v", d, err, pause)
 		d.rig.locked(func() { d.tally.State, d.tally.Detail, d.tally.Restarts = Restarting, err.Error(), d.tally.Restarts+1 })
 		select {
@@ -140,7 +146,7 @@ func (r *record) add(end error, fruitful bool) error {
 	case r.wrong >= maxWrong:
 		return fmt.Errorf("%w, and restarts did not help; check the card's clocks, cooling and riser", end)
 	case r.barren >= maxBarren:
-		return fmt.Errorf("%w, and %d restarts did not help; `adit doctor` may say why", end, maxBarren-1)
+		return fmt.Errorf("%w, and %d restarts did not help; `adit doctor` may say why", end, maxBarren)
 	}
 	return nil
 }

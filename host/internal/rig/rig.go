@@ -52,7 +52,7 @@ type Config struct {
 	SharesLimit uint64
 	// SelfTestEvery is how often a device that mines repeats its self-test; 0 is ten minutes.
 	SelfTestEvery time.Duration
-	// Quiet leaves jobs, accepted shares and a device's end out of the log.
+	// Quiet leaves jobs and accepted shares out of the log.
 	Quiet bool
 	// Checked, if set, hears of every batch once the CPU has checked it: from any goroutine, in any order.
 	Checked func(Batch)

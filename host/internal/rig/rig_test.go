@@ -168,7 +168,7 @@ func TestCrashingWorkerIsReplacedForEverWithBackoff(t *testing.T) {
 			pauses = append(pauses, time.Since(crashed).String())
 			pass(mined)
 		}
-		if got, want := strings.Join(pauses, " "), "100ms 200ms 400ms 800ms 1.6s 3.2s 6.4s 8s 8s 8s 100ms"; got != want || b.Snapshot().Devices[0].Restarts != 11 {
+		if got, want := strings.Join(pauses, " "), "100ms 200ms 400ms 800ms 1.6s 3s 3s 3s 3s 3s 100ms"; got != want || b.Snapshot().Devices[0].Restarts != 11 {
 			t.Errorf("the pauses were %s", got)
 		}
 	})
@@ -195,12 +195,12 @@ func TestBadCardIsRestartedAndThenSetAside(t *testing.T) {
 				b.SetJob(newJob("a", 1, 4))
 				pass(time.Second)
 				b.cards[0].with(func() { c.goBad(b.cards[0]) })
-				pass(29 * time.Second)
+				pass(39 * time.Second)
 				s := b.Snapshot()
 				if bad := s.Devices[0]; bad.State != SetAside || !strings.Contains(bad.Detail, c.says) || len(b.cards[0].opened) != c.starts {
 					t.Errorf("after %d starts the card is %+v", len(b.cards[0].opened), bad)
 				}
-				if good := s.Devices[1]; good.Shares.Accepted != 3000 || good.Restarts != 0 || s.Events[len(s.Events)-1].Level != "error" {
+				if good := s.Devices[1]; good.Shares.Accepted != 4000 || good.Restarts != 0 || s.Events[len(s.Events)-1].Level != "error" {
 					t.Errorf("the good card is %+v, and the events %v", good, s.Events)
 				}
 

@@ -59,7 +59,7 @@ func (d *device) settle(job *work.Job, verdict work.Verdict, waited time.Duratio
 		word, shares.Unanswered = "unanswered", shares.Unanswered+1
 	}
 	total, enough := r.totalShares(), r.accepted == r.config.SharesLimit && r.accepted > 0
-	level := r.shareLog[verdict.Outcome].level(!r.config.Quiet)
+	level := r.shareLog[verdict.Outcome].level(!r.config.Quiet || verdict.Outcome != work.Accepted)
 	advice := r.rejects.add(r.config.Algorithm, job, verdict)
 	r.mutex.Unlock()
 

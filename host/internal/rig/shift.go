@@ -14,8 +14,8 @@ import (
 
 const (
 	// leaseBatches is the length of a lease. A worker holds one to two, so it does not run dry if
-	// the parent is slow for a moment.
-	leaseBatches = 32
+	// the parent is slow for a moment, and the short batch at a lease's end is rare.
+	leaseBatches = 256
 	// leasesEach cuts a small space into at least this many leases for each device.
 	leasesEach = 4
 
