@@ -4,9 +4,12 @@
 # shellcheck disable=SC2154 # setup.sh sets root and extras
 
 extra_packages=(
-  oclgrind intel-opencl-icd clang-15 rocm-device-libs                     # kernels: races, Arc's and AMD's compilers
-  g++ make libsodium-dev libboost-dev libboost-system-dev litecoind       # pools and nodes
-  chromium fonts-dejavu-core wine wine64 binutils git jq zip unzip rpm    # the page and the packages
+  # Kernels: races, and Arc's and AMD's compilers.
+  oclgrind intel-opencl-icd clang-15 rocm-device-libs
+  # Pools and nodes.
+  g++ make libsodium-dev libboost-dev libboost-system-dev litecoind
+  # The page and the packages.
+  chromium fonts-dejavu-core wine wine64 binutils git curl jq zip unzip rpm
 )
 
 # The pools are Node programs among the public test data. Their native hashes are built here.
@@ -35,7 +38,7 @@ need_prometheus() {
   say "unpacking Debian's Prometheus into $to"
   mkdir -p "$to"
   cd "$to" || return
-  apt-get download -qq prometheus 2>/dev/null || { as_root apt-get update -qq && apt-get download -qq prometheus; }
+  apt-get download -qq prometheus 2>/dev/null || { run_apt update && apt-get download -qq prometheus; }
   dpkg -x prometheus_*.deb .
   rm prometheus_*.deb
 }

@@ -24,6 +24,11 @@ as_root() {
   fi
 }
 
+# run_apt waits for any other of these scripts that is installing, and for the system's own updates.
+run_apt() {
+  as_root env DEBIAN_FRONTEND=noninteractive flock --close /var/lib/apt apt-get -qq -o DPkg::Lock::Timeout=600 "$@"
+}
+
 # need_debian PACKAGE...
 need_debian() {
   local package missing=()
@@ -32,9 +37,8 @@ need_debian() {
   done
   ((${#missing[@]})) || return 0
   say "installing with apt-get: ${missing[*]}"
-  as_root apt-get update -qq || say "going on with the package lists at hand"
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-    -o DPkg::Lock::Timeout=600 "${missing[@]}" >/dev/null
+  run_apt update || say "going on with the package lists at hand"
+  run_apt install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # install_system APT DNF PACMAN ZYPPER: the same packages, as each family of systems names them.

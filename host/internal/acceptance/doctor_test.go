@@ -12,6 +12,7 @@ import (
 )
 
 func TestDoctorOutlivesADriverAndNamesIt(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ code, says string }{
 		"crash": {"*(volatile int *)0 = 0;", "worker process"},
 		"hang":  {"for (;;) pause();", "no answer"},

@@ -21,6 +21,7 @@ import (
 // TestHiveOS follows HiveOS's own scripts for a custom miner: they source the manifest and h-config.sh,
 // run h-run.sh in its folder, and source h-stats.sh into the agent.
 func TestHiveOS(t *testing.T) {
+	t.Parallel()
 	testenv.Tool(t, "jq")
 	testenv.Tool(t, "curl")
 	folder, port, log := untar(t, released(t, "adit-VERSION.tar.gz")), freePort(t), t.TempDir()+"/miner/adit"
@@ -75,6 +76,7 @@ func TestHiveOS(t *testing.T) {
 }
 
 func TestHiveOSStatsOfCards(t *testing.T) {
+	t.Parallel()
 	testenv.Tool(t, "jq")
 	testenv.Tool(t, "curl")
 	miner := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

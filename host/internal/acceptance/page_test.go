@@ -66,6 +66,7 @@ func openBrowser(t *testing.T) context.Context {
 }
 
 func TestPageOfARunningMiner(t *testing.T) {
+	t.Parallel()
 	browser, port := openBrowser(t), freePort(t)
 	stop := start(t, outside(t, builtMiner(t), "-a", cheap, "-o", talkativePool(t), "-u", "wallet.rig1", "-p", "hunter2", "--api", port))
 	eventually(t, func() error { _, err := get(port, "/healthz"); return err })

@@ -26,6 +26,7 @@ func readProject(t *testing.T, name string) string {
 }
 
 func TestAlertsFireWhenTheyShould(t *testing.T) {
+	t.Parallel()
 	promtool := testenv.Extra(t, "prometheus/usr/bin/promtool")
 	cases, err := filepath.Abs("testdata/alerts.yml")
 	check(t, err)
@@ -34,6 +35,7 @@ func TestAlertsFireWhenTheyShould(t *testing.T) {
 }
 
 func TestMonitorsOfARunningMiner(t *testing.T) {
+	t.Parallel()
 	bin := testenv.Extra(t, "prometheus/usr/bin")
 	web, ccminer, server := freePort(t), freePort(t), freePort(t)
 	start(t, outside(t, builtMiner(t), "--demo", "-a", cheap, "--api", web, "--ccminer-api", ccminer))

@@ -3,6 +3,7 @@
 package acceptance
 
 import (
+	"debug/buildinfo"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,30 +51,34 @@ func minesTheDemo(t *testing.T, miner *exec.Cmd) {
 }
 
 func TestReleaseIsWholeAndSummed(t *testing.T) {
+	t.Parallel()
 	sums := outside(t, "sha256sum", "--check", "SHA256SUMS")
 	sums.Dir = released(t, "")
 	checked := strings.ReplaceAll(run(t, sums), host.Version, "V")
 	wantText(t, checked, "adit_V_linux_amd64.tar.gz: OK", "adit_V_linux_arm64.tar.gz: OK", "adit_V_windows_amd64.zip: OK",
 		"adit_V_amd64.deb: OK", "adit_V_arm64.deb: OK", "adit-V-1.x86_64.rpm: OK", "adit-V-1.aarch64.rpm: OK", "adit-V.tar.gz: OK")
-	wantText(t, run(t, outside(t, "go", "version", "-m", untar(t, released(t, "adit_VERSION_linux_arm64.tar.gz"))+"/adit")), "GOARCH=arm64")
+	arm, err := buildinfo.ReadFile(untar(t, released(t, "adit_VERSION_linux_arm64.tar.gz")) + "/adit")
+	check(t, err)
+	wantText(t, arm.String(), "GOARCH=arm64")
 }
 
 func TestTarball(t *testing.T) {
+	t.Parallel()
 	folder := untar(t, released(t, "adit_VERSION_linux_amd64.tar.gz"))
 	minesTheDemo(t, outside(t, folder+"/adit"))
 
-	built := run(t, outside(t, "go", "version", "-m", folder+"/adit"))
-	wantText(t, built, "GOAMD64=v1", "CGO_ENABLED=0", "\tdep\t")
+	built, err := buildinfo.ReadFile(folder + "/adit")
+	check(t, err)
+	wantText(t, built.String(), "GOAMD64=v1", "CGO_ENABLED=0", "\ndep\t")
 	licences, err := os.ReadFile(folder + "/THIRD-PARTY-LICENSES.txt")
 	check(t, err)
-	for line := range strings.Lines(built) {
-		if fields := strings.Fields(line); fields[0] == "dep" {
-			wantText(t, string(licences), "===== "+fields[1]+"@"+fields[2])
-		}
+	for _, module := range built.Deps {
+		wantText(t, string(licences), "===== "+module.Path+"@"+module.Version)
 	}
 }
 
 func TestDeb(t *testing.T) {
+	t.Parallel()
 	root := t.TempDir()
 	check(t, os.MkdirAll(root+"/var/lib/dpkg", 0o755))
 	run(t, outside(t, testenv.Tool(t, "dpkg"), "--root", root, "--log", root+"/log", "--force-depends,not-root,bad-path",
@@ -89,6 +94,7 @@ func TestDeb(t *testing.T) {
 }
 
 func TestRPM(t *testing.T) {
+	t.Parallel()
 	files := strings.Fields(run(t, outside(t, testenv.Tool(t, "rpm"), "--dbpath", t.TempDir(), "-qlp", released(t, "adit-VERSION-1.x86_64.rpm"))))
 	for name, want := range map[string]bool{
 		"/usr/bin/adit": true, "/usr/lib/systemd/system/adit.service": true, "/usr/share/doc/adit/THIRD-PARTY-LICENSES.txt": true,
@@ -102,6 +108,7 @@ func TestRPM(t *testing.T) {
 }
 
 func TestGoInstallFromAClone(t *testing.T) {
+	t.Parallel()
 	git := testenv.Tool(t, "git")
 	if _, err := os.Stat(filepath.Join(testenv.Root(), ".git")); err != nil {
 		testenv.Missing(t, "a git checkout")
@@ -116,6 +123,7 @@ func TestGoInstallFromAClone(t *testing.T) {
 }
 
 func TestWindowsBuildUnderWine(t *testing.T) {
+	t.Parallel()
 	prefix := testenv.Extra(t, "wine")
 	unzip := outside(t, testenv.Tool(t, "unzip"), "-q", released(t, "adit_VERSION_windows_amd64.zip"))
 	run(t, unzip)
