@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math/big"
 	"math/rand/v2"
@@ -146,7 +147,7 @@ func checkCases(t *testing.T, a *Algorithm, s Searcher) {
 	cases := readHashVectors(t, "vectors/", a).Cases
 	for i := 0; i < len(cases); i += len(cases)/8 + 1 {
 		header, target := cases[i].Header, work.Target(cases[i].Hash)
-		nonce := new(big.Int).SetBytes([]byte{header[79], header[78], header[77], header[76]}).Uint64()
+		nonce := uint64(binary.LittleEndian.Uint32(header[work.BitcoinNonceOffset:]))
 		checkAgainstGo(t, a, s, Batch{Job: &work.Job{Header: header, Target: target}, First: nonce, Count: 1})
 		if target.Top() > 0 {
 			lower := work.TargetFromInt(new(big.Int).Sub(target.Int(), new(big.Int).Lsh(big.NewInt(1), 224)))
