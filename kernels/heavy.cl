@@ -6,12 +6,12 @@
 // that order from the top. So each hash is a sieve: with zeros for the bits still unknown, a nonce
 // must already meet the target. At a pool's difficulty one in 256 passes each.
 //
-//   hefty     every nonce      ->  candidates, lengths[0]
-//   keccak    candidates       ->  list 1,     lengths[1]
-//   groestl   list 1           ->  list 2,     lengths[2]
-//   blake     list 2           ->  winners
+//   hefty     every nonce    ->  candidates      lengths[0]
+//   keccak    candidates     ->  after_keccak    lengths[1]
+//   groestl   after_keccak   ->  after_groestl   lengths[2]
+//   blake     after_groestl  ->  winners
 //
-// The lists hold numbers of candidates, and have room for all CANDIDATE_SLOTS of them.
+// The two lists hold numbers of candidates. All three buffers have room for `slots` entries.
 
 #include "lib/bits.cl"
 #include "lib/scan.cl"
@@ -34,12 +34,9 @@ typedef struct {
     uint hefty[8]; // big-endian
 } candidate_t;
 
-typedef struct {
-    candidate_t candidates[CANDIDATE_SLOTS];
-    uint lists[2][CANDIDATE_SLOTS];
-} survivors_t;
-
-#define ARGUMENTS global winners_t *winners, scan_t scan, header_t header, global survivors_t *survivors, global uint *lengths
+#define ARGUMENTS                                                                            \
+    global winners_t *winners, scan_t scan, header_t header, global candidate_t *candidates, \
+        global uint *after_keccak, global uint *after_groestl, global uint *lengths, uint slots
 
 // Spreads byte 31 of the digest of hash 0, 1, 2 or 3 over its places among the top 32 bits.
 INLINE uint weave(uint byte, int hash)
@@ -89,11 +86,11 @@ KERNEL(LOCAL_SIZE) hefty(ARGUMENTS)
     if (top > scan.target || offset >= scan.count)
         return;
     uint slot = atomic_inc(&lengths[0]);
-    if (slot >= CANDIDATE_SLOTS) {
+    if (slot >= slots) {
         winners->out_of_room = true;
         return;
     }
-    global candidate_t *candidate = &survivors->candidates[slot];
+    global candidate_t *candidate = &candidates[slot];
     candidate->offset = offset;
     candidate->top = top;
     UNROLL
@@ -111,11 +108,11 @@ INLINE void read_message(uint message[MESSAGE_WORDS], const header_t *header, sc
     message[NONCE_WORD] = scan.first + candidate->offset;
 }
 
-// Weaves in hash 1 or 2, and puts the candidate on the list of that number if it may still win.
-INLINE void sieve(global survivors_t *survivors, global uint *lengths, scan_t scan, uint slot, uint byte, int hash)
+// Weaves a further hash into a candidate, and says whether it may still win.
+INLINE bool sieve(global candidate_t *candidate, scan_t scan, uint byte, int hash)
 {
-    if ((survivors->candidates[slot].top |= weave(byte, hash)) <= scan.target)
-        survivors->lists[hash - 1][atomic_inc(&lengths[hash])] = slot;
+    candidate->top |= weave(byte, hash);
+    return candidate->top <= scan.target;
 }
 
 #if STAGE_KECCAK
@@ -123,9 +120,9 @@ INLINE void sieve(global survivors_t *survivors, global uint *lengths, scan_t sc
 
 KERNEL(LOCAL_SIZE) keccak(ARGUMENTS)
 {
-    for (uint slot = get_global_id(0); slot < min(lengths[0], (uint)CANDIDATE_SLOTS); slot += get_global_size(0)) {
+    for (uint slot = get_global_id(0); slot < min(lengths[0], slots); slot += get_global_size(0)) {
         uint padded[2 * KECCAK512_RATE_WORDS] = {[MESSAGE_WORDS] = 1, [2 * KECCAK512_RATE_WORDS - 1] = 0x80000000};
-        read_message(padded, &header, scan, &survivors->candidates[slot]);
+        read_message(padded, &header, scan, &candidates[slot]);
         uint2 state[25];
         UNROLL
         for (int i = 0; i < 25; i++) {
@@ -134,7 +131,8 @@ KERNEL(LOCAL_SIZE) keccak(ARGUMENTS)
                 state[i] ^= keccak_lane(padded[KECCAK512_RATE_WORDS + 2 * i], padded[KECCAK512_RATE_WORDS + 2 * i + 1]);
         }
         keccak_permute(state);
-        sieve(survivors, lengths, scan, slot, keccak_high(state[3]) >> 24, 1);
+        if (sieve(&candidates[slot], scan, keccak_high(state[3]) >> 24, 1))
+            after_keccak[atomic_inc(&lengths[1])] = slot;
     }
 }
 #endif
@@ -147,10 +145,11 @@ KERNEL(LOCAL_SIZE) groestl(ARGUMENTS)
     local groestl_memory_t memory;
     groestl_t tables = groestl_start(&memory, scan.one);
     for (uint i = get_global_id(0); i < lengths[1]; i += get_global_size(0)) {
-        uint slot = survivors->lists[0][i], message[MESSAGE_WORDS], digest[16];
-        read_message(message, &header, scan, &survivors->candidates[slot]);
+        uint slot = after_keccak[i], message[MESSAGE_WORDS], digest[16];
+        read_message(message, &header, scan, &candidates[slot]);
         groestl512(&tables, digest, message, MESSAGE_WORDS);
-        sieve(survivors, lengths, scan, slot, digest[7] >> 24, 2);
+        if (sieve(&candidates[slot], scan, digest[7] >> 24, 2))
+            after_groestl[atomic_inc(&lengths[2])] = slot;
     }
 }
 #endif
@@ -161,7 +160,7 @@ KERNEL(LOCAL_SIZE) groestl(ARGUMENTS)
 KERNEL(LOCAL_SIZE) blake(ARGUMENTS)
 {
     for (uint i = get_global_id(0); i < lengths[2]; i += get_global_size(0)) {
-        global const candidate_t *candidate = &survivors->candidates[survivors->lists[1][i]];
+        global const candidate_t *candidate = &candidates[after_groestl[i]];
         uint padded[32] = {[MESSAGE_WORDS] = 0x80};
         read_message(padded, &header, scan, candidate);
         ulong chain[8], block[16];

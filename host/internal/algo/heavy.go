@@ -22,8 +22,8 @@ const (
 const (
 	// heavyCandidates is the room for nonces that pass the first sieve: 1 in 16 of the largest batches.
 	heavyCandidates = 1 << 20
-	// heavyCandidateWords is a candidate_t and its places on two lists.
-	heavyCandidateWords = 10 + 2
+	// heavyCandidateWords is the size of a candidate_t. Each also has a place on two lists.
+	heavyCandidateWords = 10
 )
 
 func init() {
@@ -69,18 +69,18 @@ func planHeavy(p *Plan) error {
 	try(p, "unroll", 1, 2, 4)
 
 	p.useArcGates()
-	slots := p.roomFor(heavyCandidates, 4*heavyCandidateWords, 4*heavyCandidateWords)
-	survivors, lengths := &scanBuffer{words: slots * heavyCandidateWords}, &scanBuffer{words: 3, cleared: true}
+	slots := p.roomFor(heavyCandidates, 4*(heavyCandidateWords+2), 4*heavyCandidateWords)
+	candidates, lengths := &scanBuffer{words: slots * heavyCandidateWords}, &scanBuffer{words: 3, cleared: true}
+	afterKeccak, afterGroestl := &scanBuffer{words: slots}, &scanBuffer{words: slots}
 	stageOf := func(kernel string, nonces int, parameters defines) stage {
-		parameters["CANDIDATE_SLOTS"] = slots
-		return p.namedStage("heavy.cl", kernel, 256, nonces, parameters, survivors, lengths)
+		return p.namedStage("heavy.cl", kernel, 256, nonces, parameters, candidates, afterKeccak, afterGroestl, lengths, uint32(slots))
 	}
 	// The later kernels loop over their lists, and are launched for one nonce in 64 to pass each sieve.
 	stages := []stage{
 		stageOf("hefty", 1, defines{"HEFTY1_PRODUCTS": p.variant == heavyProducts, "HEFTY1_UNROLL": p.number("unroll", p.onGPU(4, 1))}),
-		stageOf("keccak", 1<<6, defines{}),
+		stageOf("keccak", 1<<6, nil),
 		stageOf("groestl", 1<<12, defines{"GROESTL_PACKED": 0}),
-		stageOf("blake", 1<<18, defines{}),
+		stageOf("blake", 1<<18, nil),
 	}
 	// The last two would spill on Arc, and their speed does not matter.
 	p.takeLargeRegisters(stages[2].program)
