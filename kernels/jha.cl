@@ -108,6 +108,26 @@ KERNEL(LOCAL_SIZE) split(ARGUMENTS)
 #define FOR_EACH_ENTRY(i, side) for (uint i = get_global_id(0); i < lengths[2 * step + side]; i += get_global_size(0))
 
 #if STAGE_GROESTL
+#include "lib/groestl.cl"
+#endif
+
+#if STAGE_GROESTL && GROESTL_SLICED
+#include "lib/groestl_logic.cl"
+
+// Entries go in pairs. The last of an odd number is its own partner.
+KERNEL(LOCAL_SIZE) groestl(ARGUMENTS)
+{
+    uint length = lengths[2 * step + ODD];
+    for (uint i = 2 * get_global_id(0); i < length; i += 2 * get_global_size(0)) {
+        uint offset = lists[place(scan, ODD, i)], next_offset = lists[place(scan, ODD, min(i + 1, length - 1))];
+        value_t value = load(values, offset), next = load(values, next_offset);
+        groestl512_pair(value.words, next.words);
+        store(values, sides, offset, &value);
+        store(values, sides, next_offset, &next);
+    }
+}
+
+#elif STAGE_GROESTL
 #include "lib/groestl_table.cl"
 
 KERNEL(LOCAL_SIZE) groestl(ARGUMENTS)

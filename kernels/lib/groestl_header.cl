@@ -10,60 +10,8 @@
 #include "lib/lanes.cl"
 
 #if GROESTL_QUAD || GROESTL_SLICED
-
-#define GROESTL_ROWS (GROESTL_QUAD ? 2 : 8)
-#include "lib/groestl_planes.cl"
-
-#if GROESTL_QUAD
-#include "lib/groestl_quad.cl"
+#include "lib/groestl_logic.cl"
 #else
-#include "lib/groestl_sliced.cl"
-#endif
-
-INLINE void groestl_add_iv(const groestl_t *g, groestl_row_t *s)
-{
-    uint row = GROESTL_IV_ROW % GROESTL_ROWS;
-    bool here = groestl_first_row(g) + row == GROESTL_IV_ROW;
-    groestl_add_byte(s[row], GROESTL_IV_BYTE, here ? GROESTL_COLUMN(GROESTL_IV_COLUMN) : 0);
-}
-
-// Hashes a block in place; the digest is columns 8 to 15. Both uses of P share their code.
-INLINE void groestl_hash_block(const groestl_t *g, groestl_row_t *s)
-{
-    groestl_row_t h[GROESTL_ROWS];
-    groestl_copy_rows(h, s, GROESTL_ROWS);
-    groestl_permute(g, h, GROESTL_Q);
-    groestl_add_iv(g, h);
-    groestl_add_iv(g, s);
-    NO_UNROLL
-    for (int use = 0; use < 2; use++) {
-        groestl_permute(g, s, GROESTL_P);
-        UNROLL
-        for (int row = 0; row < GROESTL_ROWS; row++)
-            groestl_add_rows(h[row], h[row], s[row]);
-        groestl_copy_rows(s, h, GROESTL_ROWS);
-    }
-}
-
-INLINE void groestl_hash_header(const groestl_t *g, uint digests[][16], const groestl_header_t *header, uint nonce, int times)
-{
-    NO_UNROLL
-    for (uint pass = 0; pass < GROESTL_PASSES; pass++) {
-        groestl_row_t s[GROESTL_ROWS];
-        groestl_load_header(g, s, header, nonce, pass);
-        NO_UNROLL
-        for (int time = 1;; time++) {
-            groestl_hash_block(g, s);
-            if (time == times)
-                break;
-            groestl_digest_to_block(s, groestl_first_row(g));
-        }
-        groestl_store_digests(g, digests, s, pass);
-    }
-}
-
-#else
-
 #include "lib/groestl_table.cl"
 
 #define GROESTL_NONCES 1

@@ -80,7 +80,7 @@ INLINE local_address_t groestl_entry(local_address_t table, uint word, uint byte
     uint address;
     __asm__("dp4a.u32.u32 %0, %1, %2, %3;" : "=r"(address) : "r"(word), "r"(weights), "r"(table));
     return address;
-#elif ISA_AMDGCN && (defined(__gfx906__) || defined(__gfx1030__) || defined(__gfx1031__) || defined(__gfx1032__))
+#elif ISA_AMDGCN && __clang_major__ >= 15 && __has_builtin(__builtin_amdgcn_udot4) // before 15, it ignores the chip
     return (local_address_t)(size_t)__builtin_amdgcn_udot4(word, weights, (uint)(size_t)table, false);
 #else
     return table + (word >> 8 * byte & 0xff) * GROESTL_ENTRY_BYTES;
@@ -137,16 +137,6 @@ INLINE uint2 groestl_rotate_column(uint2 column)
 #else
     return (uint2)(funnel_right(column.x, column.y, 24), funnel_right(column.y, column.x, 24));
 #endif
-}
-
-// Hides how a word was made. Left alone, AMD's compiler regroups a round's XORs to follow all of
-// its lookups, and runs out of registers.
-INLINE uint groestl_opaque(uint word)
-{
-#if ISA_AMDGCN
-    __asm__("" : "+v"(word));
-#endif
-    return word;
 }
 
 // Fills the tables. The whole work-group must call it together. `one` is 1, from a kernel argument.

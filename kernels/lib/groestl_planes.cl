@@ -78,15 +78,9 @@ INLINE void groestl_digest_to_block(groestl_row_t *rows, uint first_row)
     groestl_add_byte(rows[GROESTL_ROWS - 1], 1, first_row + GROESTL_ROWS == 8 ? GROESTL_COLUMN(15) : 0);
 }
 
-// Gives columns 8 to 15 of two rows as bytes: a word for each column, with the first message's two
-// bytes in its low half and the second's in its high half.
-INLINE void groestl_unslice(uint columns[8], const groestl_row_t rows[2])
+// Transposes four matrices of 8 by 8 bits, one in each byte of the words.
+INLINE void transpose_bits(uint m[8])
 {
-    uint m[8];
-    UNROLL
-    for (int bit = 0; bit < 8; bit++)
-        m[bit] = permute_bytes(rows[1][bit], rows[0][bit], 0x7362);
-    // Transposes four matrices of 8 by 8 bits, one in each byte.
     UNROLL
     for (int step = 1; step < 8; step *= 2) {
         uint low = 0xffffffffu / ((1 << step) + 1);
@@ -99,6 +93,32 @@ INLINE void groestl_unslice(uint columns[8], const groestl_row_t rows[2])
             }
         }
     }
+}
+
+// Fills columns 8 to 15 of two rows, from the low or high half of every other word of two messages.
+INLINE void groestl_slice(groestl_row_t rows[2], const uint *first, const uint *second, int high)
+{
+    uint m[8];
+    UNROLL
+    for (int i = 0; i < 8; i++) {
+        const uint *words = i % 2 ? second : first;
+        m[i] = permute_bytes(words[i / 2 * 2 + 8], words[i / 2 * 2], high ? 0x7632 : 0x5410);
+    }
+    transpose_bits(m);
+    UNROLL
+    for (int i = 0; i < 16; i++)
+        rows[i / 8][i % 8] = permute_bytes(0, m[i % 8], i < 8 ? 0x2044 : 0x3144);
+}
+
+// Gives columns 8 to 15 of two rows as bytes: a word for each column, with the first message's two
+// bytes in its low half and the second's in its high half.
+INLINE void groestl_unslice(uint columns[8], const groestl_row_t rows[2])
+{
+    uint m[8];
+    UNROLL
+    for (int bit = 0; bit < 8; bit++)
+        m[bit] = permute_bytes(rows[1][bit], rows[0][bit], 0x7362);
+    transpose_bits(m);
     UNROLL
     for (int c = 0; c < 8; c++)
         columns[c] = permute_bytes(m[c % 4 * 2 + 1], m[c % 4 * 2], c < 4 ? 0x5410 : 0x7632);

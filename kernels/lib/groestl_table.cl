@@ -45,6 +45,7 @@ INLINE uint groestl_packed_row(const groestl_t *g, const uint s[32], groestl_liv
         local_address_t entry = groestl_entry(g->sbox, s[groestl_word_of(row, column)], groestl_byte_of(row, column));
         part[i] = groestl_is_live(live, row, column) ? load_top(entry, i == 2 ? 1 : i + 1) : 0;
     }
+    // No load puts its byte third, so a multiplication does.
     return multiply_add(part[2], (ISA_PTX ? g->one : 1) << 16, part[0] | part[1] | part[3]);
 }
 
@@ -84,8 +85,12 @@ INLINE void groestl_whole_column(const groestl_t *g, uint out[2], const uint s[3
         sum.x = groestl_sum(sum.x, entry[row].x, entry[row + 4].y, complement && row == 0);
         sum.y = groestl_sum(sum.y, entry[row].y, entry[row + 4].x, complement && row == 0);
     }
-    out[0] = groestl_opaque(sum.x);
-    out[1] = groestl_opaque(sum.y);
+#if ISA_AMDGCN
+    // Left alone, the compiler regroups a round's XORs to follow all its lookups, and runs out of registers.
+    sum = (uint2)(disguise(sum.x), disguise(sum.y));
+#endif
+    out[0] = sum.x;
+    out[1] = sum.y;
 }
 
 // A round without its constants; the result may be complemented.
@@ -124,7 +129,8 @@ INLINE void groestl_add_constants(uint s[32], groestl_permutation_t perm, uint r
 
 INLINE void groestl_add_iv(uint s[32])
 {
-    s[groestl_word_of(GROESTL_IV_ROW, GROESTL_IV_COLUMN)] ^= GROESTL_IV_BYTE << 8 * groestl_byte_of(GROESTL_IV_ROW, GROESTL_IV_COLUMN);
+    uint row = GROESTL_IV_ROW, column = GROESTL_IV_COLUMN;
+    s[groestl_word_of(row, column)] ^= GROESTL_IV_BYTE << 8 * groestl_byte_of(row, column);
 }
 
 // Rounds `from` to `to` - 1. The state has the constants of round `from`, and gets those of round `to`.
@@ -178,7 +184,7 @@ INLINE void groestl_begin(uint p[32], uint q[32], const uint *message, int words
 INLINE void groestl_finish(const groestl_t *g, uint digest[16], uint p[32], uint q[32], uint from)
 {
     groestl_rounds(g, q, GROESTL_Q, from, GROESTL_ROUNDS);
-    uint *h = q;
+    uint *h = q; // Q's result is spent when h is made
     NO_UNROLL
     for (uint to = GROESTL_ROUNDS;; from = 0, to = GROESTL_ROUNDS - 1) {
         groestl_rounds(g, p, GROESTL_P, from, to);

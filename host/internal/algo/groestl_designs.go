@@ -132,11 +132,7 @@ func groestlWords(s *groestl.State, packed int) []uint32 {
 }
 
 func (p *Plan) groestlByPlanes(file string) scan {
-	arc := isArc(p.device) && p.lanes == lanesSubgroup
-	if arc {
-		// The narrowest sub-group leaves a lane the most registers, and GATE must know the width.
-		p.laneWidth = p.number("sub_group_size", slices.Min(p.device.SubGroupSizes))
-	}
+	p.useArcGates()
 	search := p.searchStage(file, 128, 2, defines{
 		"GROESTL_QUAD":   p.variant == groestlQuad,
 		"GROESTL_SLICED": p.variant == groestlSliced,
@@ -164,15 +160,6 @@ func groestlPlanes(header []byte) []uint32 {
 		}
 	}
 	return planes
-}
-
-// groestlPackedColumns is GROESTL_PACKED for a kernel that includes lib/groestl_table.cl and may
-// take one table. Packing pays only where a second pipe shares the arithmetic.
-func (p *Plan) groestlPackedColumns() int {
-	if p.lanes == lanesPTX && hasSecondPipe(p.device) {
-		return groestlColumns
-	}
-	return 0
 }
 
 // takeLargeRegisters gives a program twice the registers on Arc, for half the threads. Two whole

@@ -24,7 +24,7 @@ const (
 	jhaSplitRun = 8
 )
 
-var jhaVariants = []string{groestlTable, groestlPacked}
+var jhaVariants = []string{groestlTable, groestlPacked, groestlSliced}
 
 func init() {
 	register(&Algorithm{
@@ -79,11 +79,18 @@ func planJHA(p *Plan) error {
 	nonces := 2 * p.number(noncesPerItem.Name, 1)
 	stages := []stage{stageOf("keccak", 1, p.keccakDefines()).with(uint32(0))}
 	split := stageOf("split", jhaSplitRun, defines{"SPLIT_RUN": jhaSplitRun})
+	groestlStage := stageOf("groestl", nonces, defines{
+		"GROESTL_PACKED": map[string]int{groestlPacked: groestlColumns}[p.variant],
+		"GROESTL_SLICED": p.variant == groestlSliced,
+	})
+	if p.variant == groestlSliced {
+		groestlStage.noncesPerGroup *= 2
+	}
 	hashes := [2][2]stage{
-		{stageOf("groestl", nonces, defines{"GROESTL_PACKED": map[string]int{groestlPacked: groestlColumns}[p.variant]}), stageOf("skein", nonces, nil)},
+		{groestlStage, stageOf("skein", nonces, nil)},
 		{stageOf("jh", nonces, nil), stageOf("blake", nonces, nil)},
 	}
-	p.takeLargeRegisters(hashes[0][0].program)
+	p.takeLargeRegisters(groestlStage.program)
 	for step := range uint32(jhaSteps) {
 		stages = append(stages, split.with(step), hashes[step%2][0].with(step), hashes[step%2][1].with(step))
 	}

@@ -1,0 +1,68 @@
+package algo
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"adit/cl"
+)
+
+func withCapability(capability int) *cl.DeviceInfo {
+	card := h100()
+	card.ComputeCapability = capability
+	return card
+}
+
+func TestGroestlSuitsEachCard(t *testing.T) {
+	small := &cl.DeviceInfo{GPU: true, MaxLocalSize: 256, LocalBytes: 16 << 10, MemoryBytes: 1 << 30}
+	for name, c := range map[string]struct {
+		card *cl.DeviceInfo
+		want string
+	}{
+		"H100":             {h100(), "mixed packed table sliced quad"},
+		"RTX 4090":         {withCapability(89), "packed table sliced quad"},
+		"RTX 5090":         {withCapability(120), "packed table sliced quad mixed"},
+		"GTX 1080":         {withCapability(61), "table packed quad sliced"},
+		"Arc A770":         {arcA770(), "sliced quad table packed mixed"},
+		"Radeon VII":       {radeon("gfx906", 64, 60), "table packed quad sliced mixed"},
+		"no room for more": {small, "quad sliced"},
+	} {
+		for _, algorithm := range []string{"myr-gr", "groestl"} {
+			a, _ := parseSetting(t, algorithm)
+			got := a.PreferredVariants(c.card)
+			if !slices.Equal(got, strings.Fields(c.want)) {
+				t.Errorf("%s on %s: got %s, want %s", algorithm, name, got, c.want)
+			}
+			for _, variant := range a.Variants {
+				if _, err := a.Plan(c.card, Knobs{"variant": variant}, 0); (err == nil) != slices.Contains(got, variant) {
+					t.Errorf("%s on %s, variant %s: planning gives %v", algorithm, name, variant, err)
+				}
+			}
+		}
+	}
+}
+
+func TestGroestlRefusesWhatCannotWork(t *testing.T) {
+	for setting, key := range map[string]string{
+		"myr-gr variant=mixed":                             "variant",
+		"myr-gr variant=quad lanes=local local_size=126":   "local_size",
+		"groestl variant=quad lanes=local local_size=1024": "local_size",
+	} {
+		a, knobs := parseSetting(t, setting)
+		_, err := a.Plan(withCapability(89), knobs, 0)
+		if refusal := (*KnobError)(nil); !errors.As(err, &refusal) || refusal.Key != key {
+			t.Errorf("%s: got %v, want a refusal of %s", setting, err, key)
+		}
+	}
+}
+
+// A pair of nonces does not divide 3, and a work-group of 12 has quads that are 3 lanes apart.
+func TestGroestlInOddShapes(t *testing.T) {
+	device := openDevice(t)
+	for _, setting := range []string{"groestl variant=sliced local_size=96 nonces_per_item=3", "groestl variant=quad lanes=local local_size=12 nonces_per_item=3"} {
+		a, knobs := parseSetting(t, setting)
+		checkRandomRanges(t, a, openSearcher(t, device, a, knobs))
+	}
+}
