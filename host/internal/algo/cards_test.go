@@ -6,7 +6,7 @@ import "adit/cl"
 func arcA770() *cl.DeviceInfo {
 	return &cl.DeviceInfo{
 		Name: "Intel(R) Arc(TM) A770 Graphics", VendorID: 0x8086, Version: "OpenCL 3.0 NEO", GPU: true,
-		Extensions:   []string{"cl_intel_subgroups", "cl_intel_required_subgroup_size", "cl_khr_subgroup_shuffle"},
+		Extensions:   []string{"cl_intel_subgroups", "cl_intel_required_subgroup_size", "cl_khr_subgroup_shuffle", "cl_intel_subgroup_matrix_multiply_accumulate"},
 		ComputeUnits: 512, MaxLocalSize: 1024, LocalBytes: 64 << 10, MemoryBytes: 15473 << 20, MaxBufferBytes: 4<<30 - 8<<10,
 		SubGroupSizes: []int{8, 16, 32},
 	}
