@@ -37,16 +37,11 @@ func (h *Host) Bench(ctx context.Context, options BenchOptions) error {
 	if err := errors.Join(checkOutput("json", options.JSON), checkOutput("csv", options.CSV)); err != nil {
 		return err
 	}
-	m, err := h.openMachine(ctx)
+	m, rounds, err := h.openRounds(ctx, defaultAlgorithm)
 	if err != nil {
 		return err
 	}
 	defer m.close()
-	rounds, err := h.planRounds(m, defaultAlgorithm)
-	if err != nil {
-		return err
-	}
-	h.announce(m)
 
 	var results []report.Result
 	var failures []error
@@ -83,6 +78,21 @@ func checkOutput(flag, path string) error {
 type round struct {
 	algorithm *algo.Algorithm
 	starters  []*starter
+}
+
+// openRounds is openMachine and planRounds, and announces the devices if both succeed.
+func (h *Host) openRounds(ctx context.Context, fallback string) (*machine, []round, error) {
+	m, err := h.openMachine(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	rounds, err := h.planRounds(m, fallback)
+	if err != nil {
+		m.close()
+		return nil, nil, err
+	}
+	h.announce(m)
+	return m, rounds, nil
 }
 
 // planRounds plans the algorithm that is named, or else `fallback`. If that is empty or all are asked

@@ -14,16 +14,11 @@ import (
 
 // SelfTest searches the known answers on each chosen device: of the algorithm that is named, or else of all.
 func (h *Host) SelfTest(ctx context.Context) error {
-	m, err := h.openMachine(ctx)
+	m, rounds, err := h.openRounds(ctx, "")
 	if err != nil {
 		return err
 	}
 	defer m.close()
-	rounds, err := h.planRounds(m, "")
-	if err != nil {
-		return err
-	}
-	h.announce(m)
 
 	var rows [][]any
 	failed := 0

@@ -38,16 +38,11 @@ func (h *Host) Tune(ctx context.Context, options TuneOptions) error {
 	if _, err := tune.Load(statePath(tuningFile)); err != nil {
 		return err
 	}
-	m, err := h.openMachine(ctx)
+	m, rounds, err := h.openRounds(ctx, defaultAlgorithm)
 	if err != nil {
 		return err
 	}
 	defer m.close()
-	rounds, err := h.planRounds(m, defaultAlgorithm)
-	if err != nil {
-		return err
-	}
-	h.announce(m)
 
 	var rows [][]any
 	var failures []error

@@ -91,6 +91,7 @@ type search struct {
 	Task
 	bench       bench
 	tried       map[string]bool
+	plans       map[string]*algo.Plan
 	first, best *setting
 	// failure is why the first refused setting was.
 	failure error
@@ -102,7 +103,7 @@ type search struct {
 func Run(ctx context.Context, task Task, card *Card) (Result, error) { return run(ctx, task, card) }
 
 func run(ctx context.Context, task Task, on bench) (Result, error) {
-	s := &search{Task: task, bench: on, tried: map[string]bool{}}
+	s := &search{Task: task, bench: on, tried: map[string]bool{}, plans: map[string]*algo.Plan{}}
 	whole, stop := context.WithTimeout(ctx, task.Limit)
 	defer stop()
 	searching, stopSearching := context.WithTimeout(whole, task.Limit-min(finalTime, task.Limit/8))
@@ -167,6 +168,7 @@ func (s *search) choose(ctx context.Context, top *setting, choice []algo.Knobs, 
 		s.prepare(alternatives[i:], top.knobs, later)
 		if s.try(ctx, alternative, top, len(alternatives)-i-1+countTrials(later)) {
 			top = alternative
+			clear(s.plans)
 		}
 	}
 	return top
@@ -176,8 +178,7 @@ func (s *search) choose(ctx context.Context, top *setting, choice []algo.Knobs, 
 func (s *search) untried(base algo.Knobs, changes []algo.Knobs) (list []*setting) {
 	for _, change := range changes {
 		next := &setting{knobs: base.With(change).With(s.Pinned), change: change}
-		var err error
-		if next.plan, err = s.Plan(next.knobs); err != nil || s.tried[next.identity()] {
+		if next.plan = s.planOf(next.knobs); next.plan == nil || s.tried[next.identity()] {
 			continue
 		}
 		if !slices.ContainsFunc(list, func(other *setting) bool { return other.identity() == next.identity() }) {
@@ -185,6 +186,15 @@ func (s *search) untried(base algo.Knobs, changes []algo.Knobs) (list []*setting
 		}
 	}
 	return list
+}
+
+// planOf gives nil for knobs that are refused. Looking ahead asks for the same ones again and again.
+func (s *search) planOf(knobs algo.Knobs) *algo.Plan {
+	key := fmt.Sprint(knobs)
+	if _, known := s.plans[key]; !known {
+		s.plans[key], _ = s.Plan(knobs)
+	}
+	return s.plans[key]
 }
 
 // prepare has the next trials compiled, as they will be if the base stays the best.
