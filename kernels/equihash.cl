@@ -65,11 +65,12 @@ STEP_KERNEL run_step(ARENAS, places_t places, hashing_t hashing, blake2b_midstat
     group -= tile;
 #endif
 
+    // Rounds take the buckets from last to first, since those written last may still be in the cache.
 #if STEP_SPLIT
     split_tile(&step, group);
 #elif STEP_ROUND
-    pair_bucket(&step, group);
+    pair_bucket(&step, BUCKETS - 1 - group);
 #elif STEP_LAST
-    find_candidates(&step, group);
+    find_candidates(&step, BUCKETS - 1 - group);
 #endif
 }

@@ -5,6 +5,8 @@
 
 #include "equihash/write.cl"
 
+#define BUCKETS (1 << BUCKET_BITS)
+
 #if STEP_ROUND || STEP_LAST
 
 // Gives the number of records. If the layer's space is needed before the end, its references are
@@ -20,23 +22,22 @@ INLINE uint load_bucket(const step_t *step, uint bucket, record_t *records)
     uint positions[TURNS(SLOTS)];
     FOR_TURNS(turn, SLOTS) {
         size_t slot = mine + turn * LOCAL_SIZE;
+        records[turn] = no_record();
         if (!reaches(turn, count, MEAN_SLOTS))
             continue;
         if (BY_POSITION)
-            positions[turn] = fine.records[slot] >> SPLIT_BITS;
+            positions[turn] = min(fine.records[slot] >> SPLIT_BITS, COARSE_SLOTS - 1u);
         else
-            records[turn] = load_record(fine.records + slot * RECORD_STRIDE, RECORD_STRIDE, words);
+            records[turn] = load_record(fine.records + slot * RECORD_STRIDE, RECORD_STRIDE, 0, words);
     }
-    if (count < SURE_SLOTS)
-        return 0;
 
-    uint first_slot = (bucket >> SPLIT_BITS) * COARSE_SLOTS;
+    size_t first_slot = (bucket >> SPLIT_BITS) * COARSE_SLOTS;
+    global const uint *in_coarse = settled_pointer(coarse.records + first_slot * RECORD_STRIDE);
     FOR_TURNS(turn, BY_POSITION ? SLOTS : 0) {
         if (reaches(turn, count, SURE_SLOTS)) {
-            size_t slot = first_slot + positions[turn];
-            records[turn] = load_record(coarse.records + slot * RECORD_STRIDE, RECORD_STRIDE, words);
+            records[turn] = load_record(in_coarse, RECORD_STRIDE, positions[turn], words);
 #if COPY_REFERENCES && SIDE_BYTES == 4
-            records[turn].side = coarse.sides[slot];
+            records[turn].side = coarse.sides[first_slot + positions[turn]];
 #endif
         }
     }

@@ -25,8 +25,6 @@ INLINE void find_candidates(const step_t *step, uint bucket)
 
     record_t records[TURNS(SLOTS)];
     uint count = load_bucket(step, bucket, records);
-    if (count == 0)
-        return;
     UNROLL
     for (uint turn = 0; turn < TURNS(MAP_WORDS / 4); turn++)
         if (reaches(turn, MAP_WORDS / 4, MAP_WORDS / 4))
@@ -34,6 +32,8 @@ INLINE void find_candidates(const step_t *step, uint bucket)
     if (me() == 0)
         *suspect_count = 0;
     sync_group();
+    if (count < SURE_SLOTS)
+        return;
 
     FOR_TURNS(turn, SLOTS) {
         if (reaches(turn, count, SURE_SLOTS)) {

@@ -21,6 +21,24 @@ INLINE global uint *array_at(memory_t memory, place_t place)
     return (number & 2 ? high : low) + (size_t)(place & 0x3fffffff) * 32;
 }
 
+// NVIDIA's compiler likes to put work off to its last use. It then holds both halves of an XOR over
+// a barrier, or adds an array's offset again at each access. These make it work a value out now.
+INLINE uint settled(uint value)
+{
+#if ISA_PTX
+    __asm__ volatile("" : "+r"(value));
+#endif
+    return value;
+}
+
+INLINE global uint *settled_pointer(global uint *pointer)
+{
+#if ISA_PTX
+    __asm__("" : "+l"(pointer));
+#endif
+    return pointer;
+}
+
 // Buckets of equal capacity, end to end. Their counters lie apart, since atomics on neighbouring
 // words wait for each other. A counter goes on past its bucket's capacity; the records do not.
 typedef struct {

@@ -17,12 +17,24 @@ typedef struct {
     uint bin;  // which bucket it is bound for, or NO_BIN if there is no record
 } record_t;
 
+// A record that is left undefined on some path holds its registers from the start of the kernel.
+INLINE record_t no_record(void)
+{
+    return (record_t){{0}, 0, NO_BIN};
+}
+
 // A loop is bounded by a parameter of the program, so that it unrolls even before it is inlined.
 #define FOR_WORDS(w, count) UNROLL for (uint w = 0; w < MAX_WORDS; w++) if (w < (count))
 
 INLINE uint words_for(uint bits)
 {
     return DIV_UP(bits, 32);
+}
+
+// This is sub_sat, which NVIDIA's library works out in 64 bits.
+INLINE uint room_left(uint capacity, uint used)
+{
+    return capacity - min(capacity, used);
 }
 
 INLINE uint low_bits(uint x, uint count)
@@ -35,9 +47,11 @@ INLINE uint top_bits(uint x, uint count)
     return x >> (32 - count);
 }
 
-INLINE uint with_top_bits(uint x, uint count, uint top)
+// x, but for its top bits, which are those of `top`.
+INLINE uint with_top_of(uint x, uint count, uint top)
 {
-    return low_bits(x, 32 - count) | top << (32 - count);
+    uint below = low_bits(~0u, 32 - count);
+    return (x & below) | (top & ~below);
 }
 
 // Up to 32 bits of a little-endian number, from bit `at`.
@@ -55,35 +69,35 @@ INLINE uint piece_words(uint words)
     return words % 4 == 0 ? 4 : words % 2 == 0 ? 2 : 1;
 }
 
-// One access to a piece of 1, 2 or 4 words. OpenCL C 1.2 has no pointer for both kinds of memory.
-INLINE uint4 load_global_piece(global const uint *from, uint width)
+// One access to an array of pieces of 1, 2 or 4 words. OpenCL C 1.2 has no pointer for both kinds of memory.
+INLINE uint4 load_global_piece(global const uint *array, uint width, uint at)
 {
-    return width == 4 ? *(global const uint4 *)from : width == 2 ? (*(global const uint2 *)from).xyxy : (uint4)(*from);
+    return width == 4 ? ((global const uint4 *)array)[at] : width == 2 ? ((global const uint2 *)array)[at].xyxy : (uint4)(array[at]);
 }
 
-INLINE uint4 load_local_piece(local const uint *from, uint width)
+INLINE uint4 load_local_piece(local const uint *array, uint width, uint at)
 {
-    return width == 4 ? *(local const uint4 *)from : width == 2 ? (*(local const uint2 *)from).xyxy : (uint4)(*from);
+    return width == 4 ? ((local const uint4 *)array)[at] : width == 2 ? ((local const uint2 *)array)[at].xyxy : (uint4)(array[at]);
 }
 
-INLINE void store_global_piece(global uint *to, uint width, uint4 piece)
+INLINE void store_global_piece(global uint *array, uint width, uint at, uint4 piece)
 {
     if (width == 4)
-        *(global uint4 *)to = piece;
+        ((global uint4 *)array)[at] = piece;
     else if (width == 2)
-        *(global uint2 *)to = piece.xy;
+        ((global uint2 *)array)[at] = piece.xy;
     else
-        *to = piece.x;
+        array[at] = piece.x;
 }
 
-INLINE void store_local_piece(local uint *to, uint width, uint4 piece)
+INLINE void store_local_piece(local uint *array, uint width, uint at, uint4 piece)
 {
     if (width == 4)
-        *(local uint4 *)to = piece;
+        ((local uint4 *)array)[at] = piece;
     else if (width == 2)
-        *(local uint2 *)to = piece.xy;
+        ((local uint2 *)array)[at] = piece.xy;
     else
-        *to = piece.x;
+        array[at] = piece.x;
 }
 
 // The piece of a record that starts at word w.
@@ -103,10 +117,11 @@ INLINE void set_piece(record_t *record, uint w, uint4 piece)
 #define FOR_PIECES(w, words, width) FOR_WORDS(w, words) if ((w & ((width) - 1)) == 0)
 
 // Loads the first `words` of a record, from an array whose records are `stride` words apart.
-INLINE record_t load_record(global const uint *from, uint stride, uint words)
+INLINE record_t load_record(global const uint *array, uint stride, uint at, uint words)
 {
     record_t record;
-    FOR_PIECES(w, words, piece_words(stride))
-        set_piece(&record, w, load_global_piece(from + w, piece_words(stride)));
+    uint width = piece_words(stride);
+    FOR_PIECES(w, words, width)
+        set_piece(&record, w, load_global_piece(array + w, width, at * (stride / width)));
     return record;
 }

@@ -36,23 +36,18 @@ INLINE uint plane_width(uint w)
 
 #define FOR_PLANES(w) FOR_PIECES(w, SORTED_WORDS, plane_width(w))
 
-INLINE local uint *in_plane(sorter_t sorter, uint w, uint place)
-{
-    return sorter.sorted + w * SLOTS + place * plane_width(w);
-}
-
 INLINE record_t load_sorted(sorter_t sorter, uint place)
 {
     record_t record;
     FOR_PLANES(w)
-        set_piece(&record, w, load_local_piece(in_plane(sorter, w, place), plane_width(w)));
+        set_piece(&record, w, load_local_piece(sorter.sorted + w * SLOTS, plane_width(w), place));
     return record;
 }
 
 INLINE void store_sorted(sorter_t sorter, uint place, const record_t *record)
 {
     FOR_PLANES(w)
-        store_local_piece(in_plane(sorter, w, place), plane_width(w), get_piece(record, w));
+        store_local_piece(sorter.sorted + w * SLOTS, plane_width(w), place, get_piece(record, w));
 }
 
 // Each key starts as key << 16, so that atomic_inc gives a record a ticket of both key and rank.
@@ -88,11 +83,11 @@ INLINE void sort_record(sorter_t sorter, record_t *record, uint slot, uint ticke
     uint rank = low_bits(ticket, 16), start = sorter.keys[ticket >> 16];
     uint place = low_bits(start, 16) + rank;
     uint last = SORTED_WORDS - 1;
-    record->word[last] = with_top_bits(last < words_for(REST_BITS) ? record->word[last] : 0, SLOT_BITS, slot);
+    record->word[last] = with_top_of(last < words_for(REST_BITS) ? record->word[last] : 0, SLOT_BITS, slot << (32 - SLOT_BITS));
     store_sorted(sorter, place, record);
 
     uint first = (start >> 16) + rank * (rank - 1) / 2;
-    uint partners = min(rank, sub_sat((uint)PAIRS, first));
+    uint partners = min(rank, room_left(PAIRS, first));
     uint entry = (place << DISTANCE_BITS) - first;
     UNROLL
     for (uint i = 0; i < USUAL_PARTNERS; i++)
@@ -110,7 +105,7 @@ INLINE uint combine_pair(sorter_t sorter, uint number, record_t *sum)
     uint entry = (pair_t)(sorter.pairs[number] + number), place = entry >> DISTANCE_BITS;
     record_t x = load_sorted(sorter, place), y = load_sorted(sorter, place - 1 - low_bits(entry, DISTANCE_BITS));
     FOR_WORDS(w, MAX_WORDS)
-        sum->word[w] = w < SORTED_WORDS ? x.word[w] ^ y.word[w] : 0;
+        sum->word[w] = w < SORTED_WORDS ? settled(x.word[w] ^ y.word[w]) : 0;
     return (x.word[SORTED_WORDS - 1] & 0xffff0000) | y.word[SORTED_WORDS - 1] >> 16;
 }
 
@@ -128,16 +123,15 @@ INLINE void pair_bucket(const step_t *step, uint bucket)
 
     record_t records[TURNS(SLOTS)];
     uint count = load_bucket(step, bucket, records);
-    if (count == 0)
-        return;
     clear_keys(sorter);
     open_bins(step->bins, format);
     sync_group();
+    if (count < SURE_SLOTS)
+        return;
 
     uint tickets[TURNS(SLOTS)];
     FOR_TURNS(turn, SLOTS)
-        if (reaches(turn, count, SURE_SLOTS))
-            tickets[turn] = atomic_inc(keys + bit_field(records[turn].word, REST_BITS, KEY_BITS));
+        tickets[turn] = reaches(turn, count, SURE_SLOTS) ? atomic_inc(keys + bit_field(records[turn].word, REST_BITS, KEY_BITS)) : 0;
     sync_group();
 
     place_keys(sorter, total);
@@ -156,11 +150,17 @@ INLINE void pair_bucket(const step_t *step, uint bucket)
     record_t sums[TURNS(PAIRS)];
     FOR_TURNS(turn, PAIRS) {
         record_t *sum = &sums[turn];
-        sum->bin = NO_BIN;
+        *sum = no_record();
         if (reaches(turn, pairs, SURE_PAIRS)) {
-            table[turn * LOCAL_SIZE] = combine_pair(sorter, entry_at(turn), sum);
+            uint slots = combine_pair(sorter, entry_at(turn), sum);
             bool dropped = DROP_ZEROS != 0 && cancels(sum);
-            address_record(sum, bucket << PAIR_BITS | entry_at(turn), format);
+#if PAIR_TABLE
+            table[turn * LOCAL_SIZE] = slots;
+            address_record(sum, entry_at(turn) << (32 - PAIR_BITS) | bucket << (32 - PAIR_BITS - BUCKET_BITS), 0, format);
+#else
+            uint both = with_top_of(slots << 16 >> SLOT_BITS, SLOT_BITS, slots), place = bucket << (32 - BUCKET_BITS);
+            address_record(sum, with_top_of(place >> PAIR_BITS, PAIR_BITS, both), place << (32 - PAIR_BITS), format);
+#endif
             if (dropped)
                 sum->bin = NO_BIN;
         }

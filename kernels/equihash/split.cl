@@ -5,6 +5,9 @@
 // BY_POSITION, the records stay where they are. The split reads only their sides, and what it deals
 // out is one word for each: | position in the coarse bucket | bin |. The round then fetches the
 // records, and the cache serves it, since the fine buckets of one coarse bucket run together.
+//
+// With a WINDOW, the layer is the last, and the round needs only string bits. What is dealt out is
+// | position / WINDOW | string bits |, and expand.cl looks the candidates' few records up again.
 
 #define TILE OUT_MOST
 #define TILES DIV_UP(COARSE_SLOTS, TILE)
@@ -20,16 +23,21 @@ INLINE void split_records(const step_t *step, uint bucket, uint first, uint coun
     FOR_TURNS(turn, TILE) {
         record_t *record = &records[turn];
         size_t slot = mine + turn * LOCAL_SIZE;
-        record->bin = NO_BIN;
+        *record = no_record();
         if (!reaches(turn, count, sure))
             continue;
-        if (BY_POSITION) {
-            record->word[0] = SIDE_BYTES == 4 ? coarse.sides[slot] : ((global uchar *)coarse.sides)[slot];
-            address_record(record, first + entry_at(turn), format);
-        } else {
-            *record = load_record(coarse.records + slot * COARSE_WORDS, COARSE_WORDS, COARSE_WORDS);
-            address_record(record, top_bits(record->word[COARSE_WORDS - 1], format->reference_bits), format);
-        }
+        uint position = first + entry_at(turn);
+#if BY_POSITION
+        record->word[0] = SIDE_BYTES == 4 ? coarse.sides[slot] : ((global uchar *)coarse.sides)[slot];
+        address_record(record, position << SPLIT_BITS, 0, format);
+#else
+        *record = load_record(coarse.records + slot * COARSE_WORDS, COARSE_WORDS, 0, COARSE_WORDS);
+#if WINDOW
+        address_record(record, position / WINDOW << format->bin_at, 0, format);
+#else
+        address_record(record, record->word[COARSE_WORDS - 1], record->word[COARSE_WORDS > 1 ? COARSE_WORDS - 2 : 0], format);
+#endif
+#endif
     }
 
     open_bins(step->bins, format);
@@ -45,9 +53,11 @@ INLINE void split_tile(const step_t *step, uint tile)
 {
     uint bucket = tile / TILES, first = tile % TILES * TILE;
     uint filled = array_at(step->memory, step->places.coarse.counters)[bucket * COARSE_COUNTER_STRIDE];
-    uint count = sub_sat(min(filled, (uint)COARSE_SLOTS), first);
-    if (FULL_TILES_APART != 0 && count >= TILE)
+    uint count = room_left(min(filled, (uint)COARSE_SLOTS), first);
+#if SHORTCUTS
+    if (count >= TILE)
         split_records(step, bucket, first, TILE, TILE);
     else if (count > 0)
+#endif
         split_records(step, bucket, first, count, 0);
 }

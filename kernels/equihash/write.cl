@@ -70,16 +70,22 @@ INLINE target_t target_at(const step_t *step, buckets_t buckets)
                       array_at(step->memory, buckets.counters)};
 }
 
-// Makes string bits a record: picks its bin, and adds its reference.
-INLINE void address_record(record_t *record, uint reference, constant format_t *format)
+// Makes string bits a record: picks its bin, and adds its reference. That stands at the top of
+// the word `reference`, and if it has over 32 bits, goes on at the top of `more`.
+INLINE void address_record(record_t *record, uint reference, uint more, constant format_t *format)
 {
+    uint last = format->words - 1, bits = format->reference_bits;
     record->bin = bit_field(record->word, format->bin_at, format->bin_bits);
     if (format->side_bytes)
         record->side = bit_field(record->word, format->bin_at - format->side_bits, format->side_bits);
-    if (format->side_bytes == 4)
-        record->side = with_top_bits(record->side, format->reference_bits, reference);
-    else
-        record->word[format->words - 1] = with_top_bits(record->word[format->words - 1], format->reference_bits, reference);
+    if (format->side_bytes == 4) {
+        record->side = with_top_of(record->side, bits, reference);
+    } else if (bits <= 32) {
+        record->word[last] = with_top_of(record->word[last], bits, reference);
+    } else {
+        record->word[last] = reference;
+        record->word[last - 1] = with_top_of(record->word[last - 1], bits - 32, more);
+    }
 }
 
 // Prepares for write_records. The work-group must meet at a barrier between the two.

@@ -21,7 +21,7 @@ INLINE void write_singly(const record_t *records, uint sure, constant format_t *
     FOR_TURNS(turn, format->most) {
         if (slots[turn] != NO_SLOT) {
             FOR_PIECES(w, format->words, width)
-                store_global_piece(target.records + (size_t)slots[turn] * format->words + w, width, get_piece(&records[turn], w));
+                store_global_piece(target.records + w, width, slots[turn] * (format->words / width), get_piece(&records[turn], w));
         }
     }
 }

@@ -37,7 +37,7 @@ INLINE void stage_record(stage_t stage, constant format_t *format, uint place, c
 {
     uint width = piece_words(format->words);
     FOR_PIECES(w, format->words, width)
-        store_local_piece(stage.records + place * format->words + w, width, get_piece(record, w));
+        store_local_piece(stage.records + w, width, place * (format->words / width), get_piece(record, w));
     if (format->side_bytes)
         put_number(stage.sides, format->side_bytes, place, record->side);
     if (format->tagged)
@@ -65,19 +65,21 @@ INLINE void copy_side(stage_t stage, constant format_t *format, target_t target,
 INLINE void copy_runs(stage_t stage, local const bins_t *bins, uint sure, constant format_t *format, target_t target)
 {
     uint width = piece_words(format->words), pieces = format->words / width, staged = bins->staged;
+    target.records = settled_pointer(target.records);
+    target.sides = settled_pointer(target.sides);
     UNROLL
     for (uint turn = 0; turn < MAX_PIECE_TURNS; turn++) {
         if (turn >= TURNS(format->most * pieces) || !reaches(turn, staged * pieces, sure * pieces))
             continue;
         uint piece = entry_at(turn), place = turn / pieces * LOCAL_SIZE + entry_at(turn % pieces) / pieces;
-        uint4 part = load_local_piece(stage.records + piece * width, width);
+        uint4 part = load_local_piece(stage.records, width, piece);
         uint words[4] = {part.x, part.y, part.z, part.w};
         bool whole = pieces == 1;
         uint bin = whole && !format->tagged ? bit_field(words, format->bin_at, format->bin_bits)
                                            : staged_bin(stage, format, place);
         uint2 run = bins->run[bin];
         if (place < run.y) {
-            store_global_piece(target.records + (size_t)(run.x * pieces + piece) * width, width, part);
+            store_global_piece(target.records, width, run.x * pieces + piece, part);
             if (whole)
                 copy_side(stage, format, target, place, run.x + place);
         }
@@ -108,6 +110,7 @@ INLINE void write_runs(const step_t *step, record_t *records, uint sure, constan
     UNROLL
     for (uint turn = 0; turn < TURNS(MAX_BINS); turn++) {
         uint bin = entry_at(turn), length = 0;
+        first_slot[turn] = first_place[turn] = 0;
         if (bin < bin_count) {
             length = low_bits(bins->ticket[bin], 16);
             first_slot[turn] = atomic_add(target.counters + bin * format->counter_stride, length);
@@ -131,7 +134,7 @@ INLINE void write_runs(const step_t *step, record_t *records, uint sure, constan
         uint bin = entry_at(turn);
         if (bin < bin_count)
             bins->run[bin] = (uint2)(bin * format->capacity + first_slot[turn] - first_place[turn],
-                                     first_place[turn] + sub_sat(format->capacity, first_slot[turn]));
+                                     first_place[turn] + room_left(format->capacity, first_slot[turn]));
     }
     sync_group();
 

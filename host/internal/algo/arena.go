@@ -3,7 +3,6 @@ package algo
 import (
 	"cmp"
 	"math"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 )
@@ -51,29 +50,34 @@ func peakWords(arrays []*array) (peak uint64) {
 
 // packArrays places arrays in arenas of at most arenaWords, so that no two that are live at the
 // same step overlap, and gives the arenas' sizes; nil means that they do not fit. Packing is a
-// hard problem, so it tries many orders, always the same ones, and keeps the best.
-func packArrays(arrays []*array, arenaWords uint64) (best []uint64) {
-	const attempts = 400
+// hard problem, so it searches among the orders of placing them, always by the same moves.
+func packArrays(arrays []*array, arenaWords uint64) []uint64 {
+	const restarts, moves = 8, 500
 	random := rand.New(rand.NewPCG(1, 1))
-	goodEnough := peakWords(arrays) / 200 * 201
-	order, rank := slices.Clone(arrays), map[*array]float64{}
-	var bestOrder []*array
-	for range attempts {
-		// Large and long-lived arrays are the hardest to place, so they tend to go first.
-		for _, a := range arrays {
-			lifetime := float64(bits.OnesCount64(a.live))
-			rank[a] = float64(a.words) * math.Pow(lifetime, 2*random.Float64()) * (0.3 + random.Float64())
+	goodEnough := peakWords(arrays) / 100 * 101
+	cost := func(order []*array) uint64 {
+		if sizes := firstFit(order, arenaWords); sizes != nil {
+			return sum(sizes)
 		}
-		slices.SortStableFunc(order, func(a, b *array) int { return cmp.Compare(rank[b], rank[a]) })
-		if sizes := firstFit(order, arenaWords); sizes != nil && (best == nil || sum(sizes) < sum(best)) {
-			best, bestOrder = sizes, slices.Clone(order)
-			if sum(best) <= goodEnough {
-				break
+		return math.MaxUint64
+	}
+	largestFirst := slices.Clone(arrays)
+	slices.SortStableFunc(largestFirst, func(a, b *array) int { return cmp.Compare(b.words, a.words) })
+	best, least := largestFirst, cost(largestFirst)
+	for range restarts {
+		order, current := largestFirst, uint64(math.MaxUint64)
+		for move := 0; move < moves && least > goodEnough; move++ {
+			from := random.IntN(len(order))
+			moved := slices.Insert(slices.Delete(slices.Clone(order), from, from+1), random.IntN(len(order)), order[from])
+			if c := cost(moved); c <= current {
+				order, current = moved, c
+			}
+			if current < least {
+				best, least = order, current
 			}
 		}
 	}
-	firstFit(bestOrder, arenaWords)
-	return best
+	return firstFit(best, arenaWords)
 }
 
 // firstFit puts each array in turn at the lowest offset of the first arena that has room.

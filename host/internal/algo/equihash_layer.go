@@ -51,6 +51,8 @@ type layer struct {
 	splitBits int
 	// copied says that the round which reads the layer copies its references out, to free its space.
 	copied bool
+	// parentSlotBits is set if a reference holds its pair's two slots, so that there is no table of pairs.
+	parentSlotBits int
 
 	slots, coarseSlots int // in a bucket
 	pairs              int // from one bucket of the layer before
@@ -82,7 +84,34 @@ func (l *layer) isSplit() bool      { return l.write == writeTwoPass || l.write 
 func (l *layer) byPosition() bool   { return l.write == writePosition }
 func (l *layer) coarseBuckets() int { return l.buckets() >> l.splitBits }
 func (l *layer) slotBits() int      { return bits.Len(uint(l.slots - 1)) }
-func (l *layer) pairBits() int      { return bits.Len(uint(l.pairs - 1)) }
+func (l *layer) hasTable() bool     { return l.number > 0 && l.parentSlotBits == 0 }
+
+// pairBits is what a reference needs to name a pair within its bucket.
+func (l *layer) pairBits() int {
+	if l.hasTable() {
+		return bits.Len(uint(l.pairs - 1))
+	}
+	return 2 * l.parentSlotBits
+}
+
+// spareTable lets references hold their pairs' slots, if that makes no record longer.
+func (l *layer) spareTable(parent *layer) {
+	direct := *l
+	direct.parentSlotBits = parent.slotBits()
+	if direct.written().bytes() == l.written().bytes() && direct.final().bytes() == l.final().bytes() &&
+		direct.written().sideBytes == l.written().sideBytes && (!l.copied || direct.referenceBits() <= 32) {
+		*l = direct
+	}
+}
+
+// window is set for a last layer whose split cuts each record down to one word: its string bits, and
+// which window of this many coarse records it came from. Only the candidates' records are ever looked for.
+func (l *layer) window() int {
+	if l.number < l.k-1 || l.write != writeTwoPass || l.stringBits() > 24 {
+		return 0
+	}
+	return divUp(l.coarseSlots, 1<<(32-l.stringBits()))
+}
 
 // stringBits is what a record in its bucket holds of its string.
 func (l *layer) stringBits() int {
@@ -142,6 +171,9 @@ func (l *layer) final() format {
 	}
 	if l.byPosition() {
 		f.words, f.referenceBits, f.binAt = 1, 32-l.splitBits, 0
+	}
+	if l.window() > 0 {
+		f.words, f.referenceBits = 1, 32-l.stringBits()
 	}
 	return f
 }

@@ -70,7 +70,7 @@ func (m *solverMemory) addLayer(l *layer, born, split, paired, end int) (a layer
 		referencesNeeded = paired
 		a.references = m.add(l.buckets()*l.slots, paired, end)
 	}
-	if l.number > 0 {
+	if l.hasTable() {
 		a.pairs = m.add(l.buckets()*l.pairs, born, end)
 	}
 	filled := born
@@ -78,10 +78,10 @@ func (m *solverMemory) addLayer(l *layer, born, split, paired, end int) (a layer
 		filled = split
 		f, slots := l.written(), l.coarseBuckets()*l.coarseSlots
 		recordsNeeded, sidesNeeded := split, split
-		switch f.sideBytes {
-		case 1:
+		switch {
+		case f.sideBytes == 1, l.window() > 0:
 			recordsNeeded = referencesNeeded
-		case 4:
+		case f.sideBytes == 4:
 			recordsNeeded, sidesNeeded = paired, referencesNeeded
 		}
 		a.coarse = bucketArrays{
@@ -157,12 +157,16 @@ func (m *solverMemory) trails(layers []*layer, parity int) (words []uint32) {
 			references, stride, offset = a.references, 1, 0
 		case f.sideBytes == 4:
 			references, stride, offset, positions = a.coarse.sides, 1, 0, a.fine.records[parity].place()
-		case l.byPosition():
-			references, positions = a.coarse.records, a.fine.records[parity].place()
+		case l.byPosition(), l.window() > 0:
+			references, stride, offset, positions = a.coarse.records, l.written().words, l.written().words-1, a.fine.records[parity].place()
 		}
-		words = append(words, references[parity].place(), uint32(stride), uint32(offset), uint32(l.referenceBits()),
+		pairs := noPlace
+		if l.hasTable() {
+			pairs = a.pairs[parity].place()
+		}
+		words = append(words, references[parity].place(), uint32(stride), uint32(offset),
 			uint32(l.slots), uint32(l.slotBits()), positions, uint32(l.coarseSlots), uint32(l.splitBits),
-			a.pairs[parity].place(), uint32(l.pairs), uint32(l.pairBits()))
+			pairs, uint32(l.pairs), uint32(l.pairBits()))
 	}
 	return append(words, m.candidates[parity].place(), m.candidateCount[parity].place(),
 		m.counters[parity].place(), m.candidateCount[1-parity].place())

@@ -110,6 +110,11 @@ func (s *solverPlan) readLayer(number int) {
 	case l.referenceBits() > 32 || l.pairs >= 1<<16:
 		s.refuse("capacity", "a bucket's pairs no longer fit a reference; lower it")
 	}
+	// Windows leave the references where they are, and free as much as a copy would.
+	l.copied = l.copied && l.window() == 0
+	if number > 0 {
+		l.spareTable(s.layers[number-1])
+	}
 	s.layers = append(s.layers, l)
 }
 
@@ -142,7 +147,7 @@ func (s *solverPlan) readSteps() {
 
 	limit := max(int(s.device.LocalBytes), s.count("local_memory")<<10)
 	for _, st := range s.steps {
-		st.describe(s.puzzle, s.layers[0], s.device.GPU)
+		st.describe(s.layers, s.device.GPU)
 		key := st.name + ".local_size"
 		if st.turns > maxTurns {
 			s.refuse(key, "each work-item of %s would hold %d records, and can hold %d; raise it", st.name, st.turns, maxTurns)

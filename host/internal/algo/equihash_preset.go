@@ -22,10 +22,10 @@ var equihashSets = map[int]string{
 
 // With terabytes a second to spend, two passes beat fewer bytes moved in a worse pattern.
 var equihashOnNVIDIA = map[int]string{
-	144: "hash.write=position local_size=384 tile=2688 split0.tile=4608 split4.tile=4608 round1.local_size=512 " +
-		"round3.local_size=256 round4.local_size=256 round5.local_size=256 hash.local_size=256 expand.local_size=128 " +
-		"hash.hashes=2 round3.hashes=2 round4.hashes=2 " +
-		"split0.hash_share=0 split1.hash_share=8 split2.hash_share=6 round3.hash_share=0 round4.hash_share=2 round5.hash_share=0",
+	144: "hash.write=position local_size=384 tile=2688 split0.tile=4608 split4.tile=4608 hash.local_size=256 hash.hashes=2 " +
+		"round1.local_size=256 round1.hashes=2 round3.local_size=256 round5.local_size=256 expand.local_size=128 " +
+		"split0.hash_share=0 round1.hash_share=2 split1.hash_share=8 round2.hash_share=4 split2.hash_share=6 " +
+		"round3.hash_share=0 split3.hash_share=5 round4.hash_share=3 split4.hash_share=4 round5.hash_share=0",
 	192: "local_size=320 hash.write=sectors round1.write=sectors round2.write=sectors expand.local_size=128 round7.hash_share=0",
 	200: "local_size=320 queues=3 expand.local_size=256 round9.hash_share=0",
 }
@@ -79,14 +79,14 @@ func presets(p *Plan, n, k int) []Knobs {
 	}
 	// The next layer 0 is then not live beside this one.
 	shrink("queues=1 split0.hash_share=0 round1.hash_share=0")
-	for round := 2; round < k; round++ {
+	for round := 2; round < k-1; round++ {
 		shrink("round%d.references=copy", round)
-	}
-	if p.device.GPU && preset.get("hash.write") == writeSectors {
-		shrink("write=two-pass hash.write=position")
 	}
 	shrink("variant=plain")
 	shrink("round1.references=copy")
+	if preset.get("hash.write") == writeSectors {
+		shrink("write=two-pass")
+	}
 	shrink("references=copy")
 	return list
 }

@@ -63,10 +63,11 @@ func (s *step) localBytes() int { return 4*s.scratchWords + 12*s.bins + 64 }
 
 // describe works out the step's compile-time parameters. Where every work-item runs in step with its
 // neighbours, `sure` trades a rare bucket for the tests that would guard the others.
-func (s *step) describe(z puzzle, first *layer, sure bool) {
+func (s *step) describe(layers []*layer, sure bool) {
+	z, first, last := layers[0].puzzle, layers[0], layers[len(layers)-1]
 	s.bins, s.turns, s.words, s.bytes = 1, 1, 1, s.traffic()
 	s.defines = defines{
-		"N": z.n, "K": z.k, "DROPPED_BITS": z.droppedBits, "LOCAL_SIZE": s.localSize,
+		"N": z.n, "K": z.k, "BUCKET_BITS": z.bucketBits, "DROPPED_BITS": z.droppedBits, "LOCAL_SIZE": s.localSize,
 	}
 	switch s.kind {
 	case stepSplit:
@@ -79,8 +80,8 @@ func (s *step) describe(z puzzle, first *layer, sure bool) {
 		s.describeLast()
 	case stepExpand:
 		trees := max(s.localSize>>z.k, 1)
-		s.scratchWords = trees * (3<<z.k + 3)
-		s.define(defines{"CANDIDATES": z.candidates(), "MAX_WORDS": s.words})
+		s.scratchWords = trees * (3<<z.k + 5)
+		s.define(defines{"CANDIDATES": z.candidates(), "MAX_WORDS": s.words, "WINDOW": last.window(), "LAST_STRING_BITS": last.stringBits()})
 		return
 	}
 	if s.hashes > 0 {
@@ -116,7 +117,7 @@ func (s *step) describeSplit(sure bool) {
 	s.willWrite("OUT", l.final(), s.tile)
 	s.define(defines{
 		"BY_POSITION": l.byPosition(), "SPLIT_BITS": l.splitBits, "SIDE_BYTES": l.written().sideBytes,
-		"COARSE_SLOTS": l.coarseSlots, "COARSE_WORDS": l.written().words, "FULL_TILES_APART": sure,
+		"COARSE_SLOTS": l.coarseSlots, "COARSE_WORDS": l.written().words, "WINDOW": l.window(), "SHORTCUTS": sure,
 	})
 }
 
@@ -148,7 +149,7 @@ func (s *step) describeRound(sure bool) {
 	s.scratchWords, s.words = sortedWords*in.slots+1<<in.keyBits()+pairWords, max(s.words, sortedWords)
 	s.willWrite("OUT", out.written(), out.pairs)
 	s.define(defines{
-		"KEY_BITS": in.keyBits(), "PAIRS": out.pairs, "PAIR_BITS": out.pairBits(), "SURE_PAIRS": onlyIf(sure, out.surePairs),
+		"KEY_BITS": in.keyBits(), "PAIRS": out.pairs, "PAIR_TABLE": out.hasTable(), "PAIR_BITS": out.pairBits(), "SURE_PAIRS": onlyIf(sure, out.surePairs),
 		// Among 2^25 records, five rounds breed too few of them to matter.
 		"DROP_ZEROS": in.k > 5 || in.digitBits() < 24,
 	})
@@ -178,7 +179,7 @@ func (s *step) traffic() uint64 {
 			bytes -= 4 * l.written().words
 		}
 	case stepRound:
-		bytes = s.writes.written().bytes() + 4
+		bytes = s.writes.written().bytes() + onlyIf(s.writes.hasTable(), 4)
 		fallthrough
 	case stepLast:
 		bytes += 4*l.read().stride() + onlyIf(l.byPosition(), 4) + onlyIf(l.copied, 4) + onlyIf(l.copied && l.read().sideBytes == 4, 4)

@@ -21,6 +21,9 @@ type pacer struct {
 	// secondsEach is the time for one position, or 0 before the first batch.
 	secondsEach  float64
 	lastFinished time.Time
+	// trusted says that the last batch was still running after the first nap. If not, it may have been
+	// done long before, and the next one is watched from its start.
+	trusted bool
 }
 
 // fit gives the positions for one batchTime: a multiple of `least`, and at most `most`.
@@ -42,8 +45,11 @@ func (p *pacer) await(queued time.Time, positions uint64, events ...*cl.Event) e
 		began = p.lastFinished
 	}
 	expected := time.Duration(p.secondsEach * float64(positions) * float64(time.Second))
-	// The first nap is capped, so that one slow batch cannot make the host oversleep the next.
-	nap := min(time.Until(began.Add(expected*7/8)), longestNap)
+	nap, naps := time.Duration(0), 0
+	if p.trusted {
+		// The first nap is capped, so that one slow batch cannot make the host oversleep the next.
+		nap = min(time.Until(began.Add(expected*3/4)), longestNap)
+	}
 	for len(events) > 0 {
 		done, err := events[0].Done()
 		if err != nil {
@@ -54,9 +60,9 @@ func (p *pacer) await(queued time.Time, positions uint64, events ...*cl.Event) e
 			continue
 		}
 		time.Sleep(max(nap, shortestNap))
-		nap = min(time.Since(began)/8, longestNap)
+		nap, naps = min(time.Since(began)/8, longestNap), naps+1
 	}
-	p.lastFinished = time.Now()
+	p.lastFinished, p.trusted = time.Now(), naps > 1
 	seen := p.lastFinished.Sub(began).Seconds() / float64(positions)
 	if p.secondsEach == 0 {
 		p.secondsEach = seen
