@@ -183,15 +183,10 @@ func (h *Host) tuneAll(ctx context.Context, m *machine, a *algo.Algorithm, start
 	onEach(starters, func(i int) {
 		s, t := starters[i], tunings[i]
 		task := tune.Task{
-			Limit: limit, Heard: t.hear,
+			Starts: startsAmong(s.settings, options), Limit: limit, Heard: t.hear,
 			Plan: func(knobs algo.Knobs) (*algo.Plan, error) { return a.Plan(s.device.info, knobs, h.config.MaxMemory) },
 		}
 		task.Pinned, _ = h.userKnobs(m, s.device, a)
-		for _, setting := range s.settings {
-			if setting.tuned == "" || !options.FromDefaults {
-				task.Starts = append(task.Starts, setting.knobs)
-			}
-		}
 		room := tune.Room{Cores: (runtime.NumCPU() - 1) / len(starters), MemoryBytes: s.device.info.MemoryBytes - s.settings[0].plan.MemoryBytes}
 		card := tune.NewCard(a, s.device.info, s.setup, s.launch, room)
 		defer card.Close()
@@ -202,6 +197,24 @@ func (h *Host) tuneAll(ctx context.Context, m *machine, a *algo.Algorithm, start
 		t.locked(func() { t.ended = true })
 	})
 	return tunings
+}
+
+// startsAmong takes the stored settings, and the defaults that keep the first one's variant or its
+// lanes. Each start is compiled from scratch, and one that changes both seldom wins.
+func startsAmong(settings []setting, options TuneOptions) (starts []algo.Knobs) {
+	var first algo.Knobs
+	for _, s := range settings {
+		if s.tuned != "" && options.FromDefaults {
+			continue
+		}
+		if first == nil {
+			first = s.plan.Knobs
+		}
+		if s.tuned != "" || s.plan.Knobs["variant"] == first["variant"] || s.plan.Knobs["lanes"] == first["lanes"] {
+			starts = append(starts, s.knobs)
+		}
+	}
+	return starts
 }
 
 func (t *tuning) locked(f func()) {
