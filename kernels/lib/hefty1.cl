@@ -7,17 +7,13 @@
 
 #include "lib/sha256.cl"
 
-// The XOR of the sixteen 2-bit fields of a word, in the low two bits; the others may be anything.
-// Bit 0 is the parity of the even bits, and the two together have the parity of the whole word.
-INLINE uint hefty1_fold(uint x)
+// Blends v with u, a rotation of s0. The mode is the XOR of the sixteen 2-bit fields of `chooser`:
+// 1 and 2 give v + ~u and v & ~u, and the others v ^ u. Byte 3 - mode of `turns`, plus `extra`, is the rotation.
+INLINE uint hefty1_blend(uint v, uint s0, uint turns, uint extra, uint chooser)
 {
-    return 2 * popcount(x) - (popcount(x & 0x55555555) & 1);
-}
-
-// Blends v with a rotation of s0. Byte 3 - mode of `turns`, plus `extra`, says by how much.
-// Modes 1 and 2 give v + ~u and v & ~u, and the others v ^ u.
-INLINE uint hefty1_blend(uint v, uint s0, uint turns, uint extra, uint mode)
-{
+    // Bit 0 of the mode is the parity of the even bits, and its two bits have the parity of the whole word.
+    uint low_bit = popcount(chooser & 0x55555555) & 1, ones = popcount(chooser);
+    uint mode = 2 * ones - low_bit; // mod 4
 #if HEFTY1_PRODUCTS
     // `choice` has a 1 in byte 3 - mode, so that a dot product with it looks up a table of four bytes.
     // Then the three results are (v & ~u) plus one of ~(u & ~v), 0 and (u & ~v).
@@ -26,8 +22,8 @@ INLINE uint hefty1_blend(uint v, uint s0, uint turns, uint extra, uint mode)
     uint factor = dot_bytes(choice, 0x01ff0001, 0);
     return multiply_add(u & ~v, factor, dot_bytes(choice, 0x00ff0000, v & ~u));
 #else
-    uint u = rotate_right_by(s0, rotate_right_by(turns, 24 - 8 * mode) + extra);
-    return select(select(v ^ u, v & ~u, mode % 4 == 2), v + ~u, mode % 4 == 1);
+    uint u = rotate_right_by(s0, rotate_left_by(rotate_right(turns, 24), 8 * mode) + extra);
+    return select(v ^ u, select(v & ~u, v - u - 1, low_bit), ones & 1);
 #endif
 }
 
@@ -41,8 +37,8 @@ INLINE void hefty1_stir(uint s[4], adder_t adder)
 {
     uint turns = (s[0] ^ s[0] >> 4) & 0x0f0f0f0f;
     s[1] ^= rotate_right_by(s[0], hefty1_amount(turns, 3, 0));
-    s[2] = hefty1_blend(s[2], s[0], turns, 1, hefty1_fold(s[1]));
-    s[3] = hefty1_blend(s[3], s[0], turns, 2, hefty1_fold(s[1] ^ s[2]));
+    s[2] = hefty1_blend(s[2], s[0], turns, 1, s[1]);
+    s[3] = hefty1_blend(s[3], s[0], turns, 2, s[1] ^ s[2]);
     s[0] ^= add(adder, s[1] ^ s[2], s[3]);
 }
 
@@ -59,7 +55,7 @@ INLINE uint hefty1_tap(uint sponge[4], uint v, adder_t adder)
     uint clear = rotate_left_by(sponge[0] & 1, hefty1_amount(sponge[0], 1, 0));
     uint set = rotate_left_by(sponge[0] & 2, hefty1_amount(sponge[0], 1, -1));
     hefty1_stir(sponge, adder);
-    return (v & ~clear) | (~v & set);
+    return v ^ bitselect(set, clear, v);
 }
 
 // Round t, where `input` is K[t] + W[t]. Each tap stirs the sponge, so their order matters.

@@ -128,6 +128,7 @@ func figure(listing, pattern string) int {
 func compileForArc(t *testing.T, dir, target string, options []string) (kernels []machineCode) {
 	runIn(t, dir, []string{"IGC_ShaderDumpEnable=1", "IGC_DumpToCustomDir=" + dir},
 		"ocloc", "compile", "-file", "program.cl", "-device", target, "-options", strings.Join(options, " "))
+	checkArcRotations(t, dir)
 	paths, _ := filepath.Glob(filepath.Join(dir, "*.asm"))
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
@@ -150,6 +151,24 @@ func compileForArc(t *testing.T, dir, target string, options []string) (kernels 
 		}
 	}
 	return kernels
+}
+
+// checkArcRotations looks for a fault of Intel's compiler: it gives a rotation an operand that is
+// negated or complemented, and the last stage drops the sign, since the hardware has no place for it.
+func checkArcRotations(t *testing.T, dir string) {
+	paths, _ := filepath.Glob(filepath.Join(dir, "*.visaasm"))
+	if len(paths) == 0 {
+		t.Error("the compiler dumped no virtual assembly")
+	}
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if line := regexp.MustCompile(`\bro[lr] .*\([-~]\).*`).Find(text); line != nil {
+			t.Errorf("this rotation would compute wrongly; use rotate_right_by: %s", line)
+		}
+	}
 }
 
 func compileForAMD(t *testing.T, dir, target string, options []string) (kernels []machineCode) {
