@@ -34,7 +34,7 @@ type BenchOptions struct {
 // Bench measures verified speed on each chosen device. What was measured is written even if a later
 // part fails, or ctx ends.
 func (h *Host) Bench(ctx context.Context, options BenchOptions) error {
-	if err := errors.Join(checkOutput("json", options.JSON), checkOutput("csv", options.CSV)); err != nil {
+	if err := cmp.Or(checkOutput("json", options.JSON), checkOutput("csv", options.CSV)); err != nil {
 		return err
 	}
 	m, rounds, err := h.openRounds(ctx, defaultAlgorithm)
@@ -56,6 +56,8 @@ func (h *Host) Bench(ctx context.Context, options BenchOptions) error {
 	}
 	if len(results) > 0 {
 		failures = append(failures, h.writeResults(results, options))
+	} else if ctx.Err() != nil {
+		logrus.Info("stopped before any result")
 	}
 	return errors.Join(failures...)
 }
@@ -64,6 +66,9 @@ func (h *Host) Bench(ctx context.Context, options BenchOptions) error {
 func checkOutput(flag, path string) error {
 	if path == "" {
 		return nil
+	}
+	if strings.HasPrefix(path, "-") {
+		return config.Errorf("--%s needs a file's name, and %s is none", flag, path)
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return config.Errorf("--%s: %s is a folder; name a file", flag, path)
@@ -145,19 +150,23 @@ func onEach(starters []*starter, task func(i int)) {
 	}
 }
 
+// follow shows a line for each item on a terminal, until stop is called.
+func follow[T any](h *Host, items []T, line func(T) string) (stop func()) {
+	return h.console.Follow(func() string {
+		var lines strings.Builder
+		for _, item := range items {
+			lines.WriteString(line(item))
+		}
+		return lines.String()
+	})
+}
+
 func (h *Host) runTrials(ctx context.Context, trials []*trial) (results []report.Result, failures []error) {
 	starters := make([]*starter, len(trials))
 	for i, t := range trials {
 		starters[i] = t.starter
 	}
-	stop := h.console.Follow(func() string {
-		var lines strings.Builder
-		for _, t := range trials {
-			doing, fraction := t.progress()
-			fmt.Fprintf(&lines, "%s %s %s on %v\n", console.Bar(fraction), doing, t.algorithm.Name, t.starter.device)
-		}
-		return lines.String()
-	})
+	stop := follow(h, trials, (*trial).progressLine)
 	measured, errs := make([]report.Result, len(trials)), make([]error, len(trials))
 	onEach(starters, func(i int) { measured[i], errs[i] = trials[i].measure(ctx) })
 	stop()

@@ -76,6 +76,7 @@ func (h *Host) describeSettings(to *strings.Builder, m *machine, d *device, a *a
 	} else if err != nil {
 		return err
 	}
+	h.warnOfIdleKnobs(m, d, a, settings[0])
 	fmt.Fprintf(to, "%s on %v:", a.Name, d)
 	knobs := settings[0].plan.Knobs
 	for _, key := range slices.Sorted(maps.Keys(knobs)) {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/sirupsen/logrus"
 
@@ -156,9 +157,29 @@ func rank(d *device, a *algo.Algorithm, user algo.Knobs, stored []layer, maxMemo
 // heeds says whether a fallback still uses each of the user's knobs that the first choice does.
 func heeds(fallback, first *algo.Plan, user algo.Knobs) bool {
 	for key := range user {
-		if first.Knobs[key] != "" && fallback.Knobs[key] == "" {
+		if uses(first, key) && !uses(fallback, key) {
 			return false
 		}
 	}
 	return true
+}
+
+// uses says whether a plan has read a knob: as it is named or, if that is for all kernels, for any one.
+func uses(plan *algo.Plan, key string) bool {
+	for read := range plan.Knobs {
+		if read == key || strings.HasSuffix(read, "."+key) {
+			return true
+		}
+	}
+	return false
+}
+
+// warnOfIdleKnobs names the user's knobs that belong to other kernels than those that will run.
+func (h *Host) warnOfIdleKnobs(m *machine, d *device, a *algo.Algorithm, s setting) {
+	user, places := h.userKnobs(m, d, a)
+	for _, key := range slices.Sorted(maps.Keys(user)) {
+		if !uses(s.plan, key) {
+			logrus.Warnf("%s: %s has no effect on %s on device %d, with %v", places[key], key, a.Name, d.index, s)
+		}
+	}
 }

@@ -171,7 +171,7 @@ func TestStarterFallsBackOnlyBeforeItsFirstWorker(t *testing.T) {
 		{[]error{wrong, nil, wrong, nil}, 3, "abbb", nil},
 	} {
 		var tried string
-		s := &starter{device: devicesOf(a770)[0], launch: func(_ context.Context, setup worker.Setup, _ worker.Watch) (*worker.Process, error) {
+		s := &starter{device: devicesOf(a770)[0], gate: newGate(), launch: func(_ context.Context, setup worker.Setup, _ worker.Watch) (*worker.Process, error) {
 			tried += setup.Knobs["variant"]
 			return &worker.Process{}, c.outcomes[len(tried)-1]
 		}}

@@ -28,9 +28,7 @@ type trial struct {
 	mutex     sync.Mutex
 	stopwatch stopwatch
 	ready     *worker.Ready
-	// step is what the device is doing before it is ready.
-	step  worker.Progress
-	watts []float64
+	watts     []float64
 }
 
 func newTrial(a *algo.Algorithm, s *starter, personal work.Personal, length time.Duration) *trial {
@@ -100,16 +98,12 @@ func (t *trial) measure(ctx context.Context) (report.Result, error) {
 
 // openOnce ends the trial where a rig that mines would replace the worker.
 func (t *trial) openOnce(card rig.Card, end context.CancelCauseFunc) func(context.Context, func(worker.Progress)) (rig.Worker, error) {
-	return func(ctx context.Context, _ func(worker.Progress)) (rig.Worker, error) {
+	return func(ctx context.Context, progress func(worker.Progress)) (rig.Worker, error) {
 		if t.ready != nil {
 			end(fmt.Errorf("%v failed during the benchmark", t.starter.device))
 			return nil, ctx.Err()
 		}
-		w, err := card.Open(ctx, func(step worker.Progress) {
-			t.mutex.Lock()
-			defer t.mutex.Unlock()
-			t.step = step
-		})
+		w, err := card.Open(ctx, progress)
 		if err == nil {
 			t.mutex.Lock()
 			defer t.mutex.Unlock()
@@ -140,19 +134,11 @@ func (t *trial) sense(reading sensor.Reading) {
 	}
 }
 
-// progress says what the device is doing, and how far that has come.
-func (t *trial) progress() (string, float64) {
+func (t *trial) progressLine() string {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if t.ready == nil {
-		return describeStep(t.step)
+		return t.starter.startingLine()
 	}
-	return "measuring", t.stopwatch.total.busy.Seconds() / t.stopwatch.length.Seconds()
-}
-
-func describeStep(step worker.Progress) (string, float64) {
-	if step.Testing {
-		return "testing", 1
-	}
-	return "compiling", float64(step.Built) / float64(max(step.Programs, 1))
+	return t.starter.progressLine("measuring", t.stopwatch.total.busy.Seconds()/t.stopwatch.length.Seconds())
 }

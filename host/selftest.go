@@ -3,8 +3,6 @@ package host
 import (
 	"context"
 	"fmt"
-	"strings"
-	"sync"
 
 	"github.com/sirupsen/logrus"
 
@@ -45,26 +43,11 @@ func (h *Host) SelfTest(ctx context.Context) error {
 
 // testRound gives each starter's outcome.
 func (h *Host) testRound(ctx context.Context, r round) []error {
-	var mutex sync.Mutex
-	steps, errs := make([]worker.Progress, len(r.starters)), make([]error, len(r.starters))
-	defer h.console.Follow(func() string {
-		mutex.Lock()
-		defer mutex.Unlock()
-		var lines strings.Builder
-		for i, s := range r.starters {
-			doing, fraction := describeStep(steps[i])
-			fmt.Fprintf(&lines, "%s %s %s on %v\n", console.Bar(fraction), doing, r.algorithm.Name, s.device)
-		}
-		return lines.String()
-	})()
+	defer follow(h, r.starters, (*starter).startingLine)()
+	errs := make([]error, len(r.starters))
 	onEach(r.starters, func(i int) {
 		var p *worker.Process
-		p, errs[i] = r.starters[i].start(ctx, func(step worker.Progress) {
-			mutex.Lock()
-			defer mutex.Unlock()
-			steps[i] = step
-		})
-		if errs[i] == nil {
+		if p, errs[i] = r.starters[i].start(ctx, nil); errs[i] == nil {
 			p.Close()
 		}
 	})

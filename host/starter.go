@@ -3,12 +3,16 @@ package host
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/sirupsen/logrus"
 
 	"adit/host/internal/algo"
+	"adit/host/internal/console"
 	"adit/host/internal/rig"
 	"adit/host/internal/worker"
 )
@@ -24,7 +28,10 @@ type starter struct {
 	setup    worker.Setup
 	watch    worker.Watch
 	launch   func(context.Context, worker.Setup, worker.Watch) (*worker.Process, error)
+	gate     *gate
 	settled  bool
+	// step is the latest of a first start, or nil before any.
+	step atomic.Pointer[worker.Progress]
 }
 
 // starters plans an algorithm on the chosen devices. One that it does not fit is left out with a
@@ -40,6 +47,9 @@ func (h *Host) starters(m *machine, a *algo.Algorithm) ([]*starter, error) {
 		case err != nil:
 			return nil, err
 		default:
+			if twin := slices.IndexFunc(starters, s.compilesLike); twin >= 0 {
+				s.gate = starters[twin].gate
+			}
 			starters = append(starters, s)
 		}
 	}
@@ -52,6 +62,10 @@ func (h *Host) starters(m *machine, a *algo.Algorithm) ([]*starter, error) {
 	return starters, nil
 }
 
+func (s *starter) compilesLike(other *starter) bool {
+	return s.device.name == other.device.name && slices.Equal(s.settings[0].plan.Programs, other.settings[0].plan.Programs)
+}
+
 func isShortOfMemory(err error) bool {
 	var short *algo.MemoryError
 	return errors.As(err, &short)
@@ -62,8 +76,9 @@ func (h *Host) starter(m *machine, d *device, a *algo.Algorithm) (*starter, erro
 	if err != nil {
 		return nil, err
 	}
+	h.warnOfIdleKnobs(m, d, a, settings[0])
 	return &starter{
-		device: d, settings: settings, launch: m.launcher.Open, watch: worker.Watch{Patience: h.config.StallLimit},
+		device: d, settings: settings, launch: m.launcher.Open, gate: newGate(), watch: worker.Watch{Patience: h.config.StallLimit},
 		setup: worker.Setup{Device: d.ref, Algorithm: a.Name, MaxMemory: h.config.MaxMemory, CacheDir: cacheDir()},
 	}, nil
 }
@@ -85,9 +100,17 @@ func (s *starter) card() rig.Card {
 
 // start gives a worker that has passed its self-test. progress may be nil.
 func (s *starter) start(ctx context.Context, progress func(worker.Progress)) (*worker.Process, error) {
-	s.watch.Progress = progress
 	if s.settled {
+		s.watch.Progress = progress
 		return s.attempt(ctx)
+	}
+	tellTwins := s.gate.pass(ctx)
+	defer s.gate.open()
+	s.watch.Progress = func(step worker.Progress) {
+		s.step.Store(&step)
+		if tellTwins(step); progress != nil {
+			progress(step)
+		}
 	}
 	notice := time.AfterFunc(slowStart, func() {
 		logrus.Infof("device %d: compiling and testing the kernels for %s; a first start can take minutes", s.device.index, s.setup.Algorithm)
@@ -126,4 +149,20 @@ func (s *starter) attempt(ctx context.Context) (*worker.Process, error) {
 		s.watch.Starting *= 2
 	}
 	return p, err
+}
+
+// startingLine shows how far the first start has come.
+func (s *starter) startingLine() string {
+	switch step := s.step.Load(); {
+	case step == nil:
+		return s.progressLine("waiting to run", 0)
+	case step.Testing:
+		return s.progressLine("testing", 1)
+	default:
+		return s.progressLine("compiling", float64(step.Built)/float64(max(step.Programs, 1)))
+	}
+}
+
+func (s *starter) progressLine(doing string, fraction float64) string {
+	return fmt.Sprintf("%s %s %s on %v\n", console.Bar(fraction), doing, s.setup.Algorithm, s.device)
 }

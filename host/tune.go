@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -173,13 +172,7 @@ func (h *Host) tuneAll(ctx context.Context, m *machine, a *algo.Algorithm, start
 	for i, s := range starters {
 		tunings[i] = &tuning{algorithm: a, device: s.device, limit: limit}
 	}
-	defer h.console.Follow(func() string {
-		var lines strings.Builder
-		for _, t := range tunings {
-			lines.WriteString(t.progress())
-		}
-		return lines.String()
-	})()
+	defer follow(h, tunings, (*tuning).progress)()
 	onEach(starters, func(i int) {
 		s, t := starters[i], tunings[i]
 		task := tune.Task{

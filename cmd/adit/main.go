@@ -37,7 +37,8 @@ func main() {
 	if logged := (*host.LoggedError)(nil); !errors.As(err, &logged) {
 		fmt.Fprintf(os.Stderr, "adit: %v\n", err)
 	}
-	if usage := (*config.Error)(nil); errors.As(err, &usage) {
+	// cli's own error with an exit code is for help on a command that does not exist.
+	if usage, noTopic := (*config.Error)(nil), cli.ExitCoder(nil); errors.As(err, &usage) || errors.As(err, &noTopic) {
 		os.Exit(exitUsage)
 	}
 	os.Exit(exitFailure)

@@ -15,11 +15,13 @@ import (
 
 // A vector is a case or a scan of the public data, and also an answer to one.
 type vector struct {
-	Header, Personal, Hash, Mined string
-	BlockHash                     string `json:"block_hash"`
-	Solutions                     []string
-	Nonces                        []uint32
-	Valid                         bool
+	Header, Personal, Mined string
+	Hash                    testenv.Hex
+	// BlockHash is reversed, as explorers show it.
+	BlockHash testenv.Hex `json:"block_hash"`
+	Solutions []string
+	Nonces    []uint32
+	Valid     bool
 }
 
 // readVectors gives a file's cases or scans, as they stand and decoded.
@@ -65,8 +67,8 @@ func TestVerifyGivesTheHashesOfRealBlocks(t *testing.T) {
 	for _, name := range []string{"sha256d", "myr-gr", "groestl", "keccak", "jha", "heavy"} {
 		lines, want := readVectors(t, name, "cases")
 		for i, got := range ask(t, lines, "verify", "-a", name) {
-			if got.Hash != want[i].Hash {
-				t.Errorf("%s, case %d: %s", name, i, got.Hash)
+			if len(got.Hash) == 0 || !bytes.Equal(got.Hash, want[i].Hash) {
+				t.Errorf("%s, case %d: %x", name, i, got.Hash)
 			}
 		}
 	}
@@ -78,7 +80,7 @@ func TestVerifyGivesTheHashesOfRealBlocks(t *testing.T) {
 			lines = append(lines, map[string]string{"header": block.Header, "personal": block.Personal, "solution": block.Mined})
 		}
 		for i, got := range ask(t, lines, "verify", "-a", name) {
-			if !got.Valid || got.Hash != blocks[i].BlockHash {
+			if slices.Reverse(got.Hash); !got.Valid || !bytes.Equal(got.Hash, blocks[i].BlockHash) {
 				t.Errorf("%s, block %d: %+v", name, i, got)
 			}
 		}

@@ -62,11 +62,11 @@ func (d *device) setState(state State, detail string) {
 func (d *device) run(ctx context.Context) error {
 	pauses := backoff.ExponentialBackOff{InitialInterval: firstPause, Multiplier: 2, MaxInterval: longestPause}
 	var faults record
-	for first := true; ; first = false {
+	for first := true; ctx.Err() == nil; first = false {
 		before := d.batches
 		lasted, err := d.employ(ctx)
 		if ctx.Err() != nil {
-			break
+			continue
 		}
 		if first && lasted == 0 {
 			return d.setAside(err)
@@ -95,9 +95,6 @@ func (d *device) run(ctx context.Context) error {
 
 // employ runs one worker to its end. It gives the time since the worker was ready, or 0 if it never was.
 func (d *device) employ(ctx context.Context) (time.Duration, error) {
-	if ctx.Err() != nil {
-		return 0, ctx.Err()
-	}
 	w, err := d.card.Open(ctx, func(p worker.Progress) {
 		if p.Testing {
 			d.setState(Testing, "")

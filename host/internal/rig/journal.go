@@ -30,17 +30,18 @@ func (r *Rig) Snapshot() *Snapshot {
 	if r.offer != nil {
 		s.JobID, s.Difficulty = work.Printable(r.offer.job.ID), r.difficulty(r.offer.job)
 	}
+	var done float64
 	var mined time.Duration
 	for _, d := range r.devices {
 		tally := d.tally
 		tally.Rate, tally.AverageRate = d.rate(), d.meter.average()
 		s.Devices = append(s.Devices, tally)
-		s.Rate, s.AverageRate = s.Rate+tally.Rate, s.AverageRate+tally.AverageRate
+		s.Rate, done = s.Rate+tally.Rate, done+d.meter.total.done
 		mined = max(mined, d.meter.total.busy)
 	}
 	s.Waited = max(s.Uptime-mined, 0)
 	if mined > 0 {
-		s.PoolRate = r.credited / mined.Seconds()
+		s.AverageRate, s.PoolRate = done/mined.Seconds(), r.credited/mined.Seconds()
 	}
 	return s
 }

@@ -204,6 +204,10 @@ func TestBadCardIsRestartedAndThenSetAside(t *testing.T) {
 					t.Errorf("the good card is %+v, and the events %v", good, s.Events)
 				}
 
+				if s.AverageRate > 150 {
+					t.Errorf("the bad card still counts in the average of %v", s.AverageRate)
+				}
+
 				b.cards[1].with(func() { c.goBad(b.cards[1]) })
 				if err := b.ended(); err == nil || !strings.Contains(err.Error(), "no device is left") {
 					t.Errorf("with no card left: %v", err)

@@ -26,7 +26,7 @@ type Snapshot struct {
 	JobDelay, LongestJobDelay time.Duration
 
 	Devices []Device
-	// Rate, AverageRate and Shares are the sums over Devices.
+	// Rate and Shares are the sums over Devices. AverageRate is all their work over the time spent mining.
 	Rate, AverageRate float64
 	Shares            Shares
 	// PoolRate is the rate that the accepted shares imply, over the time spent mining.

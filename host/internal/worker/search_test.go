@@ -206,7 +206,8 @@ func TestWatchdog(t *testing.T) {
 			}
 		}
 		var waited time.Duration
-		for ; waited < time.Hour && w.overdue() == 0; waited += tick {
+		for waited < time.Hour && w.overdue() == 0 {
+			waited += tick
 		}
 		if waited%time.Hour != c.want {
 			t.Errorf("a child that is %s was given %v more", name, waited)
