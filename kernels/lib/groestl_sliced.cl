@@ -1,13 +1,13 @@
 // The bit-sliced design in which a work-item holds two whole states, and needs no other's help.
-// That takes about 200 registers, and no local memory. groestl_planes.cl has the layout.
+// That takes 200 registers or more, and no local memory. groestl_planes.cl has the layout.
 
 #define GROESTL_NONCES 2
 #define GROESTL_PASSES 1
 
 #include "lib/groestl_planes.cl"
 
+// This design has no use for what the others set up.
 typedef uint groestl_memory_t;
-
 typedef uint groestl_t;
 
 INLINE groestl_t groestl_start(local groestl_memory_t *memory, uint one)

@@ -53,7 +53,7 @@ func isArc(d *cl.DeviceInfo) bool {
 
 // preferGroestl ranks by measurement on NVIDIA, and elsewhere by counts of instructions and lookups.
 func preferGroestl(d *cl.DeviceInfo) []string {
-	order := []string{groestlTable, groestlPacked, groestlQuad, groestlSliced, groestlMixed}
+	order := []string{groestlTable, groestlSliced, groestlPacked, groestlQuad, groestlMixed}
 	switch {
 	case speaksPTX(d) && d.ComputeCapability == hopperCapability:
 		order = []string{groestlMixed, groestlPacked, groestlTable, groestlSliced, groestlQuad}

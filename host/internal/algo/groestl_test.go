@@ -21,13 +21,13 @@ func TestGroestlSuitsEachCard(t *testing.T) {
 		card *cl.DeviceInfo
 		want string
 	}{
-		"H100":             {h100(), "mixed packed table sliced quad"},
-		"RTX 4090":         {withCapability(89), "packed table sliced quad"},
-		"RTX 5090":         {withCapability(120), "packed table sliced quad mixed"},
-		"GTX 1080":         {withCapability(61), "table packed quad sliced"},
-		"Arc A770":         {arcA770(), "sliced quad table packed mixed"},
-		"Radeon VII":       {radeon("gfx906", 64, 60), "table packed quad sliced mixed"},
-		"no room for more": {small, "quad sliced"},
+		"H100":       {h100(), "mixed packed table sliced quad"},
+		"RTX 4090":   {withCapability(89), "packed table sliced quad"},
+		"RTX 5090":   {withCapability(120), "packed table sliced quad mixed"},
+		"GTX 1080":   {withCapability(61), "table sliced packed quad"},
+		"Arc A770":   {arcA770(), "sliced quad table packed mixed"},
+		"Radeon VII": {radeon("gfx906", 64, 60), "table sliced packed quad mixed"},
+		"16 KiB":     {small, "sliced quad"},
 	} {
 		for _, algorithm := range []string{"myr-gr", "groestl"} {
 			a, _ := parseSetting(t, algorithm)
