@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"time"
 
 	"adit/host/internal/algo"
 	"adit/host/internal/work"
@@ -62,7 +61,7 @@ func Check(a *algo.Algorithm, job *work.Job, result *Result, sampleEvery uint64)
 }
 
 // selfTest searches the known answers. The searcher must have nothing in flight.
-func selfTest(a *algo.Algorithm, searcher algo.Searcher, heartbeat func(took time.Duration)) error {
+func selfTest(a *algo.Algorithm, searcher algo.Searcher, heartbeat func(*Result)) error {
 	if len(a.KnownAnswers) == 0 {
 		return fmt.Errorf("%s has no known answers to test a device with", a.Name)
 	}
@@ -73,7 +72,7 @@ func selfTest(a *algo.Algorithm, searcher algo.Searcher, heartbeat func(took tim
 	found := make([][]work.Share, len(a.KnownAnswers))
 	var faults []error
 	err := drain(&tasks, searcher, func(r *Result) {
-		heartbeat(r.Took)
+		heartbeat(r)
 		findings := Check(a, a.KnownAnswers[r.Task].Batch.Job, r, 1)
 		found[r.Task], faults = append(found[r.Task], findings.Shares...), append(faults, findings.Faults...)
 	})

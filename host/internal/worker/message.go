@@ -153,6 +153,6 @@ type message struct {
 	Ready    *Ready
 	Failure  *Failure
 	Report   Report
-	// TestBatch is how long a batch of a self-test took. It only feeds the watchdog.
+	// TestBatch feeds the watchdog during a self-test: it is how long a batch takes.
 	TestBatch time.Duration
 }

@@ -62,7 +62,7 @@ func (b *inbox) takeSelfTest() (wanted bool) {
 // search tests the searcher, says that it is ready, and carries out orders until one fails
 // or another Setup comes.
 func (c *child) search(a *algo.Algorithm, searcher algo.Searcher, ready Ready) error {
-	heartbeat := func(took time.Duration) { c.send(message{TestBatch: max(took, 1)}) }
+	heartbeat := func(r *Result) { c.send(message{TestBatch: fullBatchTime(r, ready.Knobs)}) }
 	c.send(message{Progress: &Progress{Testing: true}})
 	if err := selfTest(a, searcher, heartbeat); err != nil {
 		return err
@@ -84,6 +84,16 @@ func (c *child) search(a *algo.Algorithm, searcher algo.Searcher, ready Ready) e
 		}
 		c.send(message{Report: Report{Tested: true}})
 	}
+}
+
+// fullBatchTime tells from a self-test's batch how long one that mines will take. That is no longer,
+// unless a knob has fixed its size; then the watchdog must not take it for a hang.
+func fullBatchTime(r *Result, knobs algo.Knobs) time.Duration {
+	took := float64(r.Took)
+	if size := knobs["batch_size"]; size != "" && size != "0" {
+		took *= max(float64(r.Fit)/float64(r.Count), 1)
+	}
+	return time.Duration(min(max(took, 1), float64(time.Hour)))
 }
 
 // drain keeps the searcher full from the inbox, until both are empty.

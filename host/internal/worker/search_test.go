@@ -70,7 +70,7 @@ func TestSelfTest(t *testing.T) {
 		{nil, "3 of 3 known answers were not found"},
 		{[]uint64{7, 17, 19, 27}, "a wrong result at position 19"},
 	} {
-		err := selfTest(sevens, &fakeSearcher{finds: func(p uint64) bool { return slices.Contains(c.finds, p) }}, func(time.Duration) {})
+		err := selfTest(sevens, &fakeSearcher{finds: func(p uint64) bool { return slices.Contains(c.finds, p) }}, func(*Result) {})
 		failure := &Failure{}
 		if errors.As(err, &failure); (err == nil) != (c.want == "") || failure.Wrong != (c.want != "") || !strings.Contains(failure.Text, c.want) {
 			t.Errorf("with the finds %v: %v", c.finds, err)
@@ -172,6 +172,14 @@ func TestChildCarriesOutOrders(t *testing.T) {
 			t.Error(err)
 		}
 	})
+}
+
+func TestFixedBatchSizeStretchesThePatience(t *testing.T) {
+	for size, want := range map[string]time.Duration{"0": time.Second, "4000": 40 * time.Second} {
+		if got := fullBatchTime(&Result{Count: 100, Fit: 4000, Took: time.Second}, algo.Knobs{"batch_size": size}); got != want {
+			t.Errorf("with batch_size = %s a batch is expected to take %v", size, got)
+		}
+	}
 }
 
 func TestWatchdog(t *testing.T) {
