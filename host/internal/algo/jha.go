@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"cmp"
 	"slices"
 
 	"golang.org/x/crypto/sha3"
@@ -18,8 +19,9 @@ const (
 	// A nonce in a batch takes its value, its side and a place on a list.
 	jhaValueBytes = 64
 	jhaNonceBytes = jhaValueBytes + 1 + 4
-	// jhaMostNonces fill a batch's time on the fastest cards.
-	jhaMostNonces = 1 << 22
+	// jhaUsualNonces fill a batch's time on the fastest cards. Past jhaMostNonces, indices would wrap.
+	jhaUsualNonces = 1 << 22
+	jhaMostNonces  = 1 << 29
 	// jhaSplitRun is the nonces that a work-item of the kernel split sorts; 32 at most.
 	jhaSplitRun = 8
 )
@@ -63,7 +65,8 @@ func planJHA(p *Plan) error {
 	try(p, noncesPerItem.Name, 1, 2, 4)
 
 	p.useArcGates()
-	capacity := p.roomFor(min(jhaMostNonces, p.device.ComputeUnits<<15), jhaNonceBytes, jhaValueBytes)
+	wanted := cmp.Or(p.number("batch_size", 0), min(jhaUsualNonces, p.device.ComputeUnits<<15))
+	capacity := p.roomFor(min(wanted, jhaMostNonces), jhaNonceBytes, jhaValueBytes)
 	values, sides, lists := &scanBuffer{words: capacity * jhaValueBytes / 4}, &scanBuffer{words: capacity / 4}, &scanBuffer{words: capacity}
 	lengths := &scanBuffer{words: 2 * jhaSteps, cleared: true}
 

@@ -51,32 +51,30 @@ func (s stage) with(arg any) stage {
 
 // A scanBuffer is device memory that stages share. Batches run one after another, so they share it too.
 type scanBuffer struct {
-	// table makes it hold these words from the start. Otherwise it has room for `words`.
-	table []uint32
 	words int
 	// cleared makes it zero at the start of each batch.
 	cleared bool
 }
 
-func (b *scanBuffer) size() int { return max(b.words, len(b.table)) }
-
 // addScanProgram is addProgram for a file that includes lib/scan.cl. It gives the program's number.
-func (p *Plan) addScanProgram(name, file string, parameters defines, options ...string) int {
+func (p *Plan) addScanProgram(name, file string, parameters defines) int {
 	all := defines{"WINNER_SLOTS": winnerSlots, "ISA_BFN": isArc(p.device) && (p.laneWidth == 8 || p.laneWidth == 16)}
 	maps.Copy(all, parameters)
-	p.addProgram(name, file, all, options...)
+	p.addProgram(name, file, all)
 	return len(p.Programs) - 1
 }
 
 // scan completes the plan of a nonce scan.
 func (p *Plan) scan(s scan) {
+	batchSize := uint64(p.number("batch_size", 0))
 	if s.capacity == 0 {
 		s.capacity = mostNonces
+	} else if batchSize > s.capacity {
+		p.refuse("batch_size", "%s has memory for at most %d nonces here; 0 lets the miner choose", p.algorithm.Name, s.capacity)
 	}
-	batchSize := uint64(p.number("batch_size", 0))
 	p.MemoryBytes = 4 * winnerWords
 	for _, buffer := range s.buffers() {
-		p.MemoryBytes += 4 * uint64(buffer.size())
+		p.MemoryBytes += 4 * uint64(buffer.words)
 	}
 	p.open = func(session *session, programs []*cl.Program) (Searcher, error) {
 		return openScanner(session, programs, s, &p.algorithm.Protocol, batchSize), nil
@@ -138,12 +136,12 @@ func (p *Plan) onGPU(gpu, processor int) int {
 	return processor
 }
 
-// roomFor says for how many entries, up to `wanted`, there is memory. An entry takes `bytes`, of
+// roomFor says for how many entries there is memory, up to about `wanted`. An entry takes `bytes`, of
 // which `inOneBuffer` lie in the largest buffer. If there is too little, the plan fails for want of the least.
 func (p *Plan) roomFor(wanted int, bytes, inOneBuffer uint64) int {
 	// Entries come in steps of more than winnerSlots, and the small buffers get as much as one step.
 	const step = 4096
-	steps := min(uint64(wanted), p.memoryLimit/bytes, p.device.MaxBufferBytes/inOneBuffer) / step
+	steps := min(uint64(wanted)+step-1, p.memoryLimit/bytes, p.device.MaxBufferBytes/inOneBuffer) / step
 	if (steps+1)*step*bytes > p.memoryLimit && steps > 0 {
 		steps--
 	}

@@ -28,11 +28,22 @@ type hashVectors struct {
 	}
 }
 
-func readHashVectors(t *testing.T, folder string, a *Algorithm) (vectors hashVectors) {
+// vectorFiles names the algorithms that have public vectors. Any other is held to its Go twin alone.
+var vectorFiles = map[string][]string{
+	"sha256d": {"sha256d", "all-real/sha256d"},
+	"myr-gr":  {"myr-gr", "all-real/myr-gr"},
+	"groestl": {"groestl", "all-real/groestl"},
+	"keccak":  {"keccak"},
+	"keccakc": {"keccak"},
+	"heavy":   {"heavy"},
+	"jha":     {"jha"},
+}
+
+func readHashVectors(t *testing.T, file string) (vectors hashVectors) {
 	t.Helper()
-	testenv.ReadShared(t, folder+strings.Replace(a.Name, "keccakc", "keccak", 1)+".json", &vectors)
+	testenv.ReadShared(t, "vectors/"+file+".json", &vectors)
 	if len(vectors.Cases) == 0 {
-		t.Fatalf("%s has no vectors in %s", a.Name, folder)
+		t.Fatalf("%s holds no case", file)
 	}
 	return vectors
 }
@@ -84,17 +95,16 @@ func randomJob(random *rand.Rand, a *Algorithm, tries float64) *work.Job {
 }
 
 func TestHashesMatchTheVectors(t *testing.T) {
-	forEachHash(t, func(t *testing.T, a *Algorithm) {
-		cases := readHashVectors(t, "vectors/", a).Cases
-		if slices.Contains([]string{"sha256d", "myr-gr", "groestl"}, a.Name) {
-			cases = append(cases, readHashVectors(t, "vectors/all-real/", a).Cases...)
-		}
-		for _, c := range cases {
-			if got := a.Hash(c.Header, nil); got != work.Hash(c.Hash) {
-				t.Errorf("%s: got %x, want %x", c.Name, got, c.Hash)
+	for name, files := range vectorFiles {
+		a, _ := parseSetting(t, name)
+		for _, file := range files {
+			for _, c := range readHashVectors(t, file).Cases {
+				if got := a.Hash(c.Header, nil); got != work.Hash(c.Hash) {
+					t.Errorf("%s, %s: got %x, want %x", name, c.Name, got, c.Hash)
+				}
 			}
 		}
-	})
+	}
 }
 
 func TestKnownScansAreRight(t *testing.T) {
@@ -105,7 +115,7 @@ func TestKnownScansAreRight(t *testing.T) {
 		for _, known := range a.KnownAnswers {
 			want := scanInGo(a, known.Batch)
 			if len(want) == 0 || !slices.Equal(positions(known.Want), want) {
-				t.Errorf("the known nonces should be %s", strings.ReplaceAll(fmt.Sprintf("%#x", want), " ", ", "))
+				t.Errorf("the known nonces should be %s", strings.NewReplacer(" ", ", ", "[", "", "]", "").Replace(fmt.Sprintf("%#x", want)))
 			}
 		}
 	})
@@ -123,9 +133,11 @@ func TestScanKernels(t *testing.T) {
 				}
 				s := openSearcher(t, device, a, knobs)
 				t.Run("known", func(t *testing.T) { checkKnownAnswers(t, a, s) })
-				t.Run("scans", func(t *testing.T) { checkScans(t, a, s) })
-				t.Run("cases", func(t *testing.T) { checkCases(t, a, s) })
 				t.Run("random", func(t *testing.T) { checkRandomRanges(t, a, s) })
+				if vectorFiles[a.Name] != nil {
+					t.Run("scans", func(t *testing.T) { checkScans(t, a, s) })
+					t.Run("cases", func(t *testing.T) { checkCases(t, a, s) })
+				}
 			})
 		}
 	})
@@ -133,7 +145,11 @@ func TestScanKernels(t *testing.T) {
 
 // checkScans wants exactly the vectors' nonces. Among them are a hash equal to the target, and nonce 0xffffffff.
 func checkScans(t *testing.T, a *Algorithm, s Searcher) {
-	for _, scan := range readHashVectors(t, "vectors/", a).Scans {
+	scans := readHashVectors(t, vectorFiles[a.Name][0]).Scans
+	if len(scans) == 0 {
+		t.Fatal("the vectors hold no scan")
+	}
+	for _, scan := range scans {
 		batch := Batch{Job: &work.Job{Header: scan.Header, Target: work.Target(scan.Target)}, First: scan.First, Count: scan.Count}
 		if got := positions(winners(t, a, batch, search(t, s, batch)[0])); !slices.Equal(got, scan.Nonces) {
 			t.Errorf("%s: got %d, want %d", scan.Name, got, scan.Nonces)
@@ -144,7 +160,7 @@ func checkScans(t *testing.T, a *Algorithm, s Searcher) {
 // checkCases pins the device's top 32 bits of some hashes: each passes a target equal to it, and
 // fails the next lower one that a kernel can tell apart.
 func checkCases(t *testing.T, a *Algorithm, s Searcher) {
-	cases := readHashVectors(t, "vectors/", a).Cases
+	cases := readHashVectors(t, vectorFiles[a.Name][0]).Cases
 	for i := 0; i < len(cases); i += len(cases)/8 + 1 {
 		header, target := cases[i].Header, work.Target(cases[i].Hash)
 		nonce := uint64(binary.LittleEndian.Uint32(header[work.BitcoinNonceOffset:]))

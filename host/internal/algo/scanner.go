@@ -49,10 +49,7 @@ func openScanner(session *session, programs []*cl.Program, description scan, pro
 		s.flights = append(s.flights, &flight{winners: s.newHostBuffer(s.queue, winnerWords)})
 	}
 	for _, buffer := range s.buffers() {
-		s.memory[buffer] = s.newBuffer(buffer.size())
-		if buffer.table != nil {
-			s.do(func() error { return s.queue.Write(s.memory[buffer], 0, buffer.table) })
-		}
+		s.memory[buffer] = s.newBuffer(buffer.words)
 	}
 	for _, stage := range s.stages {
 		args := slices.Clone(stage.args)
@@ -124,7 +121,7 @@ func (s *scanner) start(f *flight, batch Batch) error {
 func (s *scanner) clear() error {
 	for buffer, memory := range s.memory {
 		if buffer.cleared {
-			if err := s.queue.Zero(memory, 0, buffer.size()); err != nil {
+			if err := s.queue.Zero(memory, 0, buffer.words); err != nil {
 				return err
 			}
 		}

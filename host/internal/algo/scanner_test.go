@@ -155,3 +155,14 @@ func TestScansKeepWithinMemoryLimits(t *testing.T) {
 		}
 	})
 }
+
+func TestBatchSizeSetsTheRoomOfJHA(t *testing.T) {
+	a, knobs := parseSetting(t, "jha batch_size=10000001")
+	if plan, err := a.Plan(h100(), knobs, 0); err != nil || plan.MemoryBytes < 10000001*jhaNonceBytes {
+		t.Errorf("the plan has no room for the batch; the error is %v", err)
+	}
+	var refused *KnobError
+	if _, err := a.Plan(h100(), knobs, 100<<20); !errors.As(err, &refused) || refused.Key != "batch_size" {
+		t.Errorf("within 100 MiB: got %v", err)
+	}
+}
