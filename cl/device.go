@@ -18,6 +18,7 @@ var (
 const (
 	platformName = 0x0902
 
+	deviceTypeCPU = 1 << 1
 	deviceTypeGPU = 1 << 2
 	deviceTypeAll = 0xffffffff
 
@@ -173,7 +174,8 @@ func (d *Device) describe() error {
 	d.Name, d.Vendor, d.VendorID = text(deviceName), text(deviceVendor), word(deviceVendorID)
 	d.Driver, d.Version = text(driverVersion), text(deviceVersion)
 	d.Extensions = strings.Fields(text(deviceExtensions))
-	d.GPU = long(deviceType)&deviceTypeGPU != 0
+	// A simulator claims every type.
+	d.GPU = long(deviceType)&(deviceTypeCPU|deviceTypeGPU) == deviceTypeGPU
 	d.SharedMemory = word(deviceHostUnifiedMemory) != 0
 	d.ComputeUnits, d.MaxLocalSize = int(word(deviceMaxComputeUnits)), int(long(deviceMaxWorkGroupSize))
 	d.LocalBytes = long(deviceLocalMemSize)

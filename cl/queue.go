@@ -73,11 +73,6 @@ func (q *CommandQueue) Write(b *Buffer, offset int, words []uint32) error {
 	return q.transfer(enqueueWriteBuffer, blocking, b, offset, words, nil)
 }
 
-// Read fills words from a buffer, and waits for the queue to get there. Some drivers spin meanwhile.
-func (q *CommandQueue) Read(b *Buffer, offset int, words []uint32) error {
-	return q.transfer(enqueueReadBuffer, blocking, b, offset, words, nil)
-}
-
 // StartRead queues a copy of a buffer's first words to a host buffer, which is ready when the event is done.
 func (q *CommandQueue) StartRead(b *Buffer, to *HostBuffer, words int) (*Event, error) {
 	event := new(Event)
@@ -85,12 +80,6 @@ func (q *CommandQueue) StartRead(b *Buffer, to *HostBuffer, words int) (*Event, 
 		return nil, err
 	}
 	return event, nil
-}
-
-// StartWrite queues a copy of a host buffer to the start of a buffer. The host buffer must stay as
-// it is until a later command of this queue is done.
-func (q *CommandQueue) StartWrite(b *Buffer, from *HostBuffer) error {
-	return q.transfer(enqueueWriteBuffer, nonBlocking, b, 0, from.Words, nil)
 }
 
 func (q *CommandQueue) transfer(f *function, mode uintptr, b *Buffer, offset int, words []uint32, event *uintptr) error {

@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"sync/atomic"
@@ -52,6 +53,10 @@ func (d *Device) Open(p *Plan) (Searcher, error) {
 	}
 	if err != nil {
 		s.Close()
+		if errors.Is(err, cl.AllocationFailed) || errors.Is(err, cl.OutOfResources) {
+			err = fmt.Errorf("%w; %s needs %d MiB of free device memory: stop what else uses the card, or set --max-memory to what is free",
+				err, p.algorithm.Name, divUp(p.MemoryBytes, 1<<20))
+		}
 		return nil, err
 	}
 	return searcher, nil

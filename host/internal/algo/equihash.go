@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"adit/cl"
 	"adit/host/internal/hash/equihash"
 	"adit/host/internal/work"
 )
@@ -30,11 +31,11 @@ func registerEquihash(n, k int, personal, coins string, aliases ...string) {
 		Verify: func(header []byte, personal work.Personal, solution []byte) error {
 			return params.Verify(header, personal, solution)
 		},
-		Variants:     []string{variantFused, variantPlain},
+		Variants:     equihashVariants(n, nil),
 		Kernels:      equihashKernels(k),
 		Knobs:        equihashKnobs(),
 		KnownAnswers: knownEquihashAnswers(name),
-		prefer:       equihashVariants,
+		prefer:       func(d *cl.DeviceInfo) []string { return equihashVariants(n, d) },
 		plan:         func(p *Plan) error { return planEquihash(p, n, k) },
 	})
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // For each set, a position of knownEquihashJob that has four solutions or more, and those solutions
-// in base64. The tests hold them to the plain verifier, and the small sets' to the exhaustive solver.
+// in base64. The tests hold them to the plain verifier.
 //
 //go:embed equihash_known.json
 var knownEquihashJSON []byte

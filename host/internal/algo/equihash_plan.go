@@ -12,6 +12,7 @@ import (
 const (
 	variantFused = "fused"
 	variantPlain = "plain"
+	variantLarge = "large"
 
 	// maxTurns bounds the records that a work-item holds in registers.
 	maxTurns = 40

@@ -2,6 +2,7 @@ package algo
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"adit/cl"
@@ -15,26 +16,42 @@ const anyEquihash = "variant=fused write=two-pass references=keep split_bits=7 l
 var equihashSets = map[int]string{
 	144: "bucket_bits=14 dropped_bits=12",
 	192: "bucket_bits=15 dropped_bits=11 tile=1536",
-	200: "bucket_bits=11 dropped_bits=3 split_bits=5 tile=1024 expand.local_size=256",
+	200: "bucket_bits=11 dropped_bits=5 variant=plain split_bits=5 tile=1024 expand.local_size=256",
 	96:  "bucket_bits=8 dropped_bits=4 split_bits=4 tile=1024 capacity=125",
 	48:  "bucket_bits=3 dropped_bits=1 split_bits=1 local_size=64 tile=256 capacity=150",
 }
 
-// With terabytes a second to spend, two passes beat fewer bytes moved in a worse pattern.
+// With terabytes a second to spend, two passes beat fewer bytes moved in a worse pattern. The sizes
+// and shares are the best that were measured on an H100.
 var equihashOnNVIDIA = map[int]string{
-	144: "hash.write=position local_size=384 tile=2688 split0.tile=4608 split4.tile=4608 hash.local_size=256 hash.hashes=2 " +
-		"round1.local_size=256 round1.hashes=2 round3.local_size=256 round5.local_size=256 expand.local_size=128 " +
-		"split0.hash_share=0 round1.hash_share=2 split1.hash_share=8 round2.hash_share=4 split2.hash_share=6 " +
-		"round3.hash_share=0 split3.hash_share=5 round4.hash_share=3 split4.hash_share=4 round5.hash_share=0",
-	192: "local_size=320 hash.write=sectors round1.write=sectors round2.write=sectors expand.local_size=128 round7.hash_share=0",
-	200: "local_size=320 queues=3 expand.local_size=256 round9.hash_share=0",
+	144: "hash.write=position local_size=384 hash.local_size=256 hash.hashes=2 expand.local_size=128 " +
+		"round1.local_size=512 round1.registers=40 round3.local_size=256 round4.registers=40 round5.local_size=256 " +
+		"split0.split_bits=6 split0.tile=6144 split1.tile=2688 split2.tile=3456 split3.tile=3456 split4.tile=5376 " +
+		"split0.hash_share=0 round1.hash_share=4 split1.hash_share=8 round2.hash_share=4 split2.hash_share=6 " +
+		"round3.hash_share=0 split3.hash_share=5 round4.hash_share=3 split4.hash_share=2 round5.hash_share=0",
+	192: "local_size=320 expand.local_size=128 hash.write=sectors round1.write=sectors round2.write=sectors " +
+		"round1.hash_share=8 round2.hash_share=8 round4.hash_share=2 round5.hash_share=2 round6.hash_share=2 round7.hash_share=0",
+	200: "local_size=320 expand.local_size=256 queues=3",
 }
 
-// At a few hundred GB/s the bytes moved decide, and splitting by position moves few.
-var equihashOnOtherCards = map[int]string{
-	144: "write=position tile=4096 local_size=512 expand.local_size=128",
-	192: "write=position tile=4096",
+// The variant "large" takes more local memory than NVIDIA's driver reports, for fewer buckets and
+// longer runs. The driver refuses to build it for a card that has too little.
+var equihashLarge = map[int]string{
+	192: "local_memory=96 bucket_bits=14 queues=2 local_size=512 round4.local_size=384 round5.local_size=384 " +
+		"round6.local_size=384 round7.local_size=256 expand.local_size=128 tile=2560 split6.tile=4096",
+	200: "local_memory=227 bucket_bits=9 write=one-pass hash_share=0 local_size=1024 hash.local_size=512 expand.local_size=256",
 }
+
+// At a few hundred GB/s the bytes moved decide, and splitting by position moves few. The splits are
+// then short, so the rounds carry the hashing.
+var equihashOnOtherCards = map[int]string{
+	144: "write=position tile=4096 local_size=512 expand.local_size=128 hash_share=0 " +
+		"round2.hash_share=4 round3.hash_share=4 round4.hash_share=4",
+	192: "write=position tile=4096 hash_share=0 round2.hash_share=4 round3.hash_share=4 round4.hash_share=4",
+}
+
+// AMD's cards with wavefronts of 64 have too little cache to fetch records by position.
+const equihashOnGCN = "write=two-pass tile=1536"
 
 // A processor has no memory latency to hide, and pays as much for a local atomic as for a global one.
 const equihashOnProcessors = "variant=plain write=single"
@@ -49,11 +66,17 @@ func parseKnobs(text string) Knobs {
 	return knobs
 }
 
-func equihashVariants(d *cl.DeviceInfo) []string {
-	if d.GPU {
-		return []string{variantFused, variantPlain}
+// equihashVariants ranks the variants for a device; with nil, it lists them all.
+func equihashVariants(n int, d *cl.DeviceInfo) []string {
+	variants := []string{variantFused, variantPlain}
+	// The launches of 200,9 are too short to hide any hashing.
+	if d != nil && (!d.GPU || n == 200) {
+		slices.Reverse(variants)
 	}
-	return []string{variantPlain, variantFused}
+	if equihashLarge[n] != "" && (d == nil || speaksPTX(d)) {
+		variants = append(variants, variantLarge)
+	}
+	return variants
 }
 
 // presets lists a device's defaults, each a little slower and smaller than the one before.
@@ -67,8 +90,14 @@ func presets(p *Plan, n, k int) []Knobs {
 	default:
 		preset = preset.With(parseKnobs(equihashOnOtherCards[n]))
 	}
+	if speaksAMDGCN(p.device) && slices.Contains(p.device.SubGroupSizes, 64) {
+		preset = preset.With(parseKnobs(equihashOnGCN))
+	}
+	if p.variant == variantLarge {
+		preset = preset.With(parseKnobs(equihashLarge[n]))
+	}
 	// OpenCL promises only 32 KiB of local memory, which takes buckets and tiles of half the size.
-	if p.device.LocalBytes < 48<<10 && n > 100 {
+	if p.device.LocalBytes < 48<<10 && n > 100 && p.variant != variantLarge {
 		preset = preset.With(parseKnobs(fmt.Sprint("tile=1024 hashes=1 local_size=256 bucket_bits=", preset.number("bucket_bits")+1)))
 	}
 
@@ -82,7 +111,9 @@ func presets(p *Plan, n, k int) []Knobs {
 	for round := 2; round < k-1; round++ {
 		shrink("round%d.references=copy", round)
 	}
-	shrink("variant=plain")
+	if p.given["variant"] != variantFused {
+		shrink("variant=plain hash_share=0")
+	}
 	shrink("round1.references=copy")
 	if preset.get("hash.write") == writeSectors {
 		shrink("write=two-pass")

@@ -2,10 +2,13 @@ package algo
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
+	"adit/host/internal/hash/equihash"
 	"adit/host/internal/work"
 	"adit/internal/testenv"
 )
@@ -54,13 +57,61 @@ func TestEquihashSmallSets(t *testing.T) {
 	for _, setting := range []string{
 		"48,5",
 		"96,5",
-		"96,5 variant=fused queues=2 hash.write=position round1.write=two-pass round2.write=position round3.write=sectors round4.write=one-pass",
-		"96,5 references=copy hash.write=position round1.write=position round2.write=two-pass round3.write=single round4.write=sectors",
+		"96,5 variant=fused queues=2 hash_share=0 split1.hash_share=1 round4.hash_share=2 references=copy round1.references=keep " +
+			"hash.write=position round1.write=two-pass round2.write=sectors round3.write=one-pass round4.write=two-pass",
 	} {
 		t.Run(setting, func(t *testing.T) {
 			a, knobs := parseSetting(t, setting)
-			checkEquihashVectors(t, a, openSearcher(t, device, a, knobs), equihashVectors(t, a))
+			s := openSearcher(t, device, a, knobs)
+			checkKnownAnswers(t, a, s)
+			checkAgainstOracle(t, a, s)
+			checkEquihashVectors(t, a, s, equihashVectors(t, a))
 		})
+	}
+}
+
+// checkAgainstOracle holds batches of several nonces, of seeded jobs, to the exhaustive solver.
+func checkAgainstOracle(t *testing.T, a *Algorithm, s Searcher) {
+	t.Helper()
+	random, oracle := rand.New(rand.NewPCG(2, 7)), equihash.Params{N: a.Protocol.N, K: a.Protocol.K}
+	var ranges []Batch
+	for range 2 {
+		job := randomJob(random, a, 1)
+		job.FreeBytes = 1 + random.IntN(31)
+		binary.LittleEndian.PutUint64(job.Personal[:], random.Uint64())
+		ranges = append(ranges, Batch{Job: job, First: random.Uint64N(200), Count: uint64(2 + onlyIf(oracle.N == 48, 30))})
+	}
+	found, all := 0, 0
+	for i, finds := range search(t, s, ranges...) {
+		r := ranges[i]
+		var want []Find
+		for position := r.First; position < r.First+r.Count; position++ {
+			for _, solution := range oracle.Solve(r.Job.HeaderAt(&a.Protocol, position), r.Job.Personal) {
+				want = append(want, Find{position, solution})
+			}
+		}
+		for _, find := range finds {
+			if !slices.ContainsFunc(want, func(w Find) bool { return sameFind(w, find) }) {
+				t.Errorf("position %d has no solution %x", find.Position, find.Solution)
+			}
+		}
+		found, all = found+len(finds), all+len(want)
+	}
+	if all == 0 || 100*found < 98*all {
+		t.Errorf("found %d of the oracle's %d solutions", found, all)
+	}
+}
+
+func TestKnownEquihashAnswersAreRight(t *testing.T) {
+	for _, a := range All() {
+		if a.Verify == nil {
+			continue
+		}
+		known := a.KnownAnswers[0]
+		distinct := slices.CompactFunc(winners(t, a, known.Batch, known.Want), sameFind)
+		if len(distinct) < 4 || len(distinct) != len(known.Want) {
+			t.Errorf("%s has %d known solutions, of which %d count", a.Name, len(known.Want), len(distinct))
+		}
 	}
 }
 
@@ -75,6 +126,9 @@ func TestEquihashRealBlocks(t *testing.T) {
 			vectors := equihashVectors(t, a)
 			if !device.info.GPU {
 				vectors = vectors[:1]
+			}
+			if vectors[0].Mined == nil {
+				t.Fatal("the first vector is no real block")
 			}
 			checkEquihashVectors(t, a, openSearcher(t, device, a, knobs), vectors)
 		})

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"adit/cl"
 	"adit/internal/testenv"
 )
 
@@ -39,7 +40,13 @@ func openDevice(tb testing.TB) *Device {
 // openSearcher opens an algorithm on a device, until the test ends.
 func openSearcher(tb testing.TB, device *Device, a *Algorithm, knobs Knobs) Searcher {
 	tb.Helper()
-	plan, err := a.Plan(device.info, knobs, 0)
+	return openPlanned(tb, device, a, device.info, knobs)
+}
+
+// openPlanned is openSearcher, with a plan made for another description of the device.
+func openPlanned(tb testing.TB, device *Device, a *Algorithm, info *cl.DeviceInfo, knobs Knobs) Searcher {
+	tb.Helper()
+	plan, err := a.Plan(info, knobs, 0)
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -65,15 +65,17 @@ func selfTest(a *algo.Algorithm, searcher algo.Searcher, heartbeat func(*Result)
 	if len(a.KnownAnswers) == 0 {
 		return fmt.Errorf("%s has no known answers to test a device with", a.Name)
 	}
+	// Some kernels run only while a batch follows another, so the searcher is kept as full as in mining.
+	answers := slices.Repeat(a.KnownAnswers, searcher.Depth())
 	var tasks inbox
-	for i, known := range a.KnownAnswers {
+	for i, known := range answers {
 		tasks.put(Order{Tasks: []Task{{ID: uint64(i), Job: known.Batch.Job, First: known.Batch.First, Count: known.Batch.Count}}})
 	}
-	found := make([][]work.Share, len(a.KnownAnswers))
+	found := make([][]work.Share, len(answers))
 	var faults []error
 	err := drain(&tasks, searcher, func(r *Result) {
 		heartbeat(r)
-		findings := Check(a, a.KnownAnswers[r.Task].Batch.Job, r, 1)
+		findings := Check(a, answers[r.Task].Batch.Job, r, 1)
 		found[r.Task], faults = append(found[r.Task], findings.Shares...), append(faults, findings.Faults...)
 	})
 	if err != nil {
@@ -82,7 +84,7 @@ func selfTest(a *algo.Algorithm, searcher algo.Searcher, heartbeat func(*Result)
 	if len(faults) > 0 {
 		return &Failure{Wrong: true, Text: fmt.Sprintf("the self-test failed: a wrong result at %v", faults[0])}
 	}
-	for i, known := range a.KnownAnswers {
+	for i, known := range answers {
 		missing := slices.DeleteFunc(slices.Clone(known.Want), func(want algo.Find) bool {
 			return slices.ContainsFunc(found[i], func(s work.Share) bool {
 				return s.Position == want.Position && bytes.Equal(s.Solution, want.Solution)

@@ -1,0 +1,171 @@
+package algo
+
+import (
+	"errors"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"adit/cl"
+)
+
+const mib = 1 << 20
+
+func TestEquihashFitsSmallMemory(t *testing.T) {
+	for _, card := range []*cl.DeviceInfo{h100(), arcA770(), radeon("gfx906", 64, 60)} {
+		for _, c := range []struct {
+			setting string
+			limit   uint64
+		}{{"144,5", 2560 * mib}, {"144,5", 1792 * mib}, {"192,7", 3481 * mib}, {"200,9", 512 * mib}} {
+			a, knobs := parseSetting(t, c.setting)
+			if plan, err := a.Plan(card, knobs, c.limit); err != nil || plan.MemoryBytes > c.limit {
+				t.Errorf("%s, %s in %d MiB: %v", card.Name, c.setting, c.limit/mib, err)
+			}
+		}
+	}
+}
+
+func TestEquihashGivesUpFusingLast(t *testing.T) {
+	a, _ := parseSetting(t, "144,5")
+	for limit, want := range map[uint64]string{0: variantFused, 2560 * mib: variantFused, 1792 * mib: variantPlain} {
+		if plan, err := a.Plan(h100(), nil, limit); err != nil || plan.Knobs["variant"] != want {
+			t.Errorf("in %d MiB: %v, %v; want %s", limit/mib, plan, err, want)
+		}
+	}
+	var short *MemoryError
+	if _, err := a.Plan(h100(), Knobs{"variant": variantFused}, 1792*mib); !errors.As(err, &short) {
+		t.Errorf("a variant that the user set gave way: %v", err)
+	}
+}
+
+func TestMemoryErrorNamesEnough(t *testing.T) {
+	for _, setting := range []string{"144,5", "192,7", "200,9", "96,5"} {
+		a, _ := parseSetting(t, setting)
+		var short *MemoryError
+		if _, err := a.Plan(arcA770(), nil, mib); !errors.As(err, &short) {
+			t.Fatalf("%s in 1 MiB: %v", setting, err)
+		}
+		if _, err := a.Plan(arcA770(), nil, short.Need); err != nil {
+			t.Errorf("%s in the %d bytes that it asked for: %v", setting, short.Need, err)
+		}
+		if _, err := a.Plan(arcA770(), nil, short.Need-1); err == nil {
+			t.Errorf("%s asked for more than it needs", setting)
+		}
+	}
+}
+
+// The least that OpenCL promises: a quarter of the memory in one buffer, and 32 KiB of local memory.
+func TestEquihashFitsASmallCard(t *testing.T) {
+	card := radeon("gfx803", 64, 32)
+	card.MemoryBytes, card.MaxBufferBytes, card.LocalBytes = 4096*mib, 1024*mib, 32<<10
+	for _, setting := range []string{"144,5", "200,9", "96,5", "48,5"} {
+		a, _ := parseSetting(t, setting)
+		if _, err := a.Plan(card, nil, 0); err != nil {
+			t.Errorf("%s: %v", setting, err)
+		}
+	}
+}
+
+func TestEquihashInSeveralArenas(t *testing.T) {
+	device := openDevice(t)
+	a, knobs := parseSetting(t, "48,5")
+	info := *device.info
+	info.MaxBufferBytes = 140 << 10
+	plan, err := a.Plan(&info, knobs, 0)
+	if err != nil || !strings.Contains(plan.Programs[0].Options, "SEVERAL_ARENAS=1") {
+		t.Fatalf("the plan has one arena, or none: %v", err)
+	}
+	checkAgainstOracle(t, a, openPlanned(t, device, a, &info, knobs))
+}
+
+func TestPlanningWithItsOwnKnobsChangesNothing(t *testing.T) {
+	for _, a := range All() {
+		for _, limit := range []uint64{0, 3500 * mib} {
+			first, err := a.Plan(arcA770(), nil, limit)
+			if err != nil {
+				t.Fatal(err)
+			}
+			again, err := a.Plan(arcA770(), first.Knobs, limit)
+			if err != nil || !maps.Equal(first.Knobs, again.Knobs) || !slices.Equal(first.Programs, again.Programs) {
+				t.Errorf("%s in %d MiB: %v", a.Name, limit/mib, err)
+			}
+		}
+	}
+}
+
+func TestRefusalsNameTheKnob(t *testing.T) {
+	for _, c := range []struct{ setting, key, want string }{
+		{"144,5 local_size=2048", "local_size", "at most 1024"},
+		{"144,5 round2.local_size=100", "round2.local_size", "multiple of 32"},
+		{"144,5 local_size=32", "local_size", "raise it"},
+		{"144,5 round6.local_size=64", "round6.local_size", "no kernel"},
+		{"144,5 hash.queues=2", "hash.queues", "for all kernels"},
+		{"144,5 lanes=subgroup", "lanes", "offers ptx, local"},
+		{"144,5 write=one-pass", "write", "try two-pass"},
+		{"144,5 split1.tile=8192", "split1.tile", "local memory"},
+		{"144,5 capacity=200", "capacity", "local memory"},
+		{"144,5 bucket_bits=4", "bucket_bits", "takes 12 to"},
+		{"144,5 dropped_bits=0", "dropped_bits", "takes 2 to"},
+		{"144,5 batch_size=1000", "batch_size", "at most 64"},
+		{"144,5 variant=large", "variant", "fused, plain"},
+		{"48,5 write=two-pass split_bits=3", "split_bits", "less than bucket_bits"},
+	} {
+		a, knobs := parseSetting(t, c.setting)
+		var refusal *KnobError
+		if _, err := a.Plan(h100(), knobs, 0); !errors.As(err, &refusal) || refusal.Key != c.key || !strings.Contains(refusal.Problem, c.want) {
+			t.Errorf("%s: got %v, want %s: %s", c.setting, err, c.key, c.want)
+		}
+	}
+}
+
+// Whatever values a user combines, planning gives a plan or an error.
+func TestAnyKnobsArePlannedOrRefused(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	algorithms, planned := All(), 0
+	for range 400 {
+		a, knobs := algorithms[random.IntN(len(algorithms))], Knobs{}
+		for range 2 {
+			knob := a.AllKnobs()[random.IntN(len(a.AllKnobs()))]
+			values := knob.Choices
+			if values == nil {
+				values = strings.Fields("0 1 2 3 4 5 8 12 14 20 64 100 256 400 1024 32768")
+			}
+			if value := values[random.IntN(len(values))]; a.CheckKnob(knob.Name, value) == nil {
+				knobs[knob.Name] = value
+			}
+		}
+		if plan, err := a.Plan(arcA770(), knobs, 0); err == nil && len(plan.Programs) > 0 {
+			planned++
+		}
+	}
+	if planned < 100 {
+		t.Errorf("only %d settings were planned", planned)
+	}
+}
+
+func TestPackedArraysNeverMeet(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 20 {
+		const arenaWords = 20_000
+		arrays := make([]*array, 2+random.IntN(14))
+		for i := range arrays {
+			arrays[i] = &array{words: 1 + random.Uint64N(5000), live: 1 + random.Uint64N(255)&random.Uint64()}
+		}
+		sizes := packArrays(arrays, arenaWords)
+		if sizes == nil || slices.Max(sizes) > arenaWords {
+			t.Fatalf("the arenas are %v", sizes)
+		}
+		for i, a := range arrays {
+			if a.offset+a.words > sizes[a.arena] || a.offset%placeWords != 0 {
+				t.Errorf("%+v lies badly in %v", a, sizes)
+			}
+			for _, b := range arrays[:i] {
+				if a.live&b.live != 0 && a.arena == b.arena && a.offset < b.offset+b.words && b.offset < a.offset+a.words {
+					t.Errorf("%+v and %+v overlap", a, b)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package algo
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"adit/internal/testenv"
+)
+
+// inRuntime says whether this process has a given OpenCL runtime. If not, it runs the test again in
+// one that has, since the loader reads its settings only once, and gives what that one printed.
+func inRuntime(t *testing.T, platform string, env func() []string) (inside bool, output string) {
+	t.Helper()
+	if os.Getenv("ADIT_TEST_PLATFORM") == platform {
+		return true, ""
+	}
+	if testing.Short() {
+		t.Skip("another runtime compiles every kernel anew")
+	}
+	t.Parallel()
+	command := exec.Command(os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
+	command.Env = slices.Concat(os.Environ(), env(), []string{"ADIT_TEST_PLATFORM=" + platform})
+	out, err := command.CombinedOutput()
+	if err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
+		t.Fatalf("on %s: %v\n%s", platform, err, out)
+	}
+	return false, string(out)
+}
+
+func onIntelRuntime(t *testing.T) bool {
+	t.Helper()
+	inside, _ := inRuntime(t, "Intel", func() []string {
+		return []string{"OCL_ICD_VENDORS=" + filepath.Join(testenv.Extra(t, "intel-cpu"), "etc", "OpenCL", "vendors")}
+	})
+	return inside
+}
+
+// asArc opens a setting with the defaults of an Arc card, as far as the device can follow them.
+func asArc(t *testing.T, device *Device, setting string) (*Algorithm, Searcher) {
+	t.Helper()
+	a, knobs := parseSetting(t, setting)
+	info := *device.info
+	info.GPU, info.VendorID, info.LocalBytes = true, 0, arcA770().LocalBytes
+	return a, openPlanned(t, device, a, &info, knobs)
+}
+
+// Intel's runtime for processors has the sub-groups of its cards.
+func TestSubGroupsAtEachWidth(t *testing.T) {
+	if !onIntelRuntime(t) {
+		return
+	}
+	device := openDevice(t)
+	for _, width := range []int{8, 16, 32} {
+		lanes := fmt.Sprint(" lanes=subgroup sub_group_size=", width)
+		for _, setting := range []string{"48,5 variant=plain write=sectors", "96,5 variant=plain write=sectors round1.write=two-pass"} {
+			t.Run(setting+lanes, func(t *testing.T) {
+				a, s := asArc(t, device, setting+lanes)
+				checkEquihashVectors(t, a, s, equihashVectors(t, a))
+			})
+		}
+		t.Run("quad"+lanes, func(t *testing.T) {
+			a, s := asArc(t, device, "myr-gr variant=quad"+lanes)
+			checkScans(t, a, s)
+		})
+	}
+}
+
+func TestSubGroupsOnEveryAlgorithm(t *testing.T) {
+	if !onIntelRuntime(t) {
+		return
+	}
+	device := openDevice(t)
+	for _, a := range All() {
+		if a.Verify != nil && a.Protocol.N < 100 {
+			continue
+		}
+		t.Run(a.Name, func(t *testing.T) {
+			setting := a.Name + " lanes=subgroup sub_group_size=16"
+			if slices.Contains(a.Variants, "quad") {
+				setting += " variant=quad"
+			}
+			_, s := asArc(t, device, setting)
+			if a.Verify == nil {
+				checkScans(t, a, s)
+				return
+			}
+			// The second nonce is hashed inside the rounds of the first.
+			checkEquihashVectors(t, a, s, equihashVectors(t, a)[:1+onlyIf(a.Protocol.N == 144, 1)])
+		})
+	}
+}
+
+// Oclgrind watches every access for races and for bounds. It reports on standard error, and goes on.
+func TestOclgrindReportsNothing(t *testing.T) {
+	inside, output := inRuntime(t, "Oclgrind", func() []string {
+		const library = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
+		if _, err := os.Stat(library); err != nil {
+			testenv.Missing(t, "the package oclgrind")
+		}
+		return []string{
+			"OCL_ICD_VENDORS=" + library, "OCLGRIND_DATA_RACES=1", "OCLGRIND_UNIFORM_WRITES=1", "OCLGRIND_CHECK_API=1",
+			"OCLGRIND_LOCAL_MEM_SIZE=65536", "OCLGRIND_BUILD_OPTIONS=-cl-opt-disable",
+		}
+	})
+	if !inside {
+		for line := range strings.Lines(output) {
+			if text := strings.TrimSpace(line); !strings.HasPrefix(text, "=== RUN") && !strings.HasPrefix(text, "--- PASS") && text != "PASS" {
+				t.Fatalf("Oclgrind reports:\n%s", output)
+			}
+		}
+		return
+	}
+	device := openDevice(t)
+	for _, setting := range []string{
+		"48,5 hash.write=position round1.write=two-pass round2.write=sectors round3.write=position round4.write=two-pass",
+		"48,5 variant=plain references=copy hash.write=single round1.write=position round2.write=one-pass round3.write=two-pass round4.write=single",
+	} {
+		t.Run(setting, func(t *testing.T) {
+			a, s := asArc(t, device, setting)
+			checkEquihashVectors(t, a, s, equihashVectors(t, a)[1:3])
+		})
+	}
+}
