@@ -1,0 +1,144 @@
+//go:build linux
+
+package acceptance
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"adit/internal/testenv"
+)
+
+var thirdPartyVerdict = regexp.MustCompile(`\{"verdict":"([^"]*)"`)
+
+// serve starts one of the Node programs around other people's pool code, and gives a way to read
+// what it has printed.
+func serve(t *testing.T, script string, arguments ...string) (printed func() string) {
+	t.Helper()
+	testenv.Extra(t, "counterparts/node_modules")
+	script = testenv.Extra(t, "counterparts/"+script)
+	command := outside(t, testenv.Tool(t, "node"), append([]string{"--no-deprecation", script}, arguments...)...)
+	out, err := os.Create(filepath.Join(command.Dir, "out"))
+	check(t, err)
+	command.Stdout, command.Stderr = out, out
+	check(t, errors.Join(command.Start(), out.Close()))
+	t.Cleanup(func() { _ = command.Wait() })
+
+	printed = func() string {
+		text, err := os.ReadFile(out.Name())
+		check(t, err)
+		return string(text)
+	}
+	eventually(t, func() error {
+		if text := printed(); !strings.Contains(text, "ready\n") {
+			return fmt.Errorf("%s is not ready:\n%s", script, text)
+		}
+		return nil
+	})
+	return printed
+}
+
+// mineShares runs the miner to so many accepted shares. The pool must have judged no share otherwise.
+func mineShares(t *testing.T, printed func() string, port string, shares int, flags ...string) {
+	t.Helper()
+	flags = append(flags, "-o", "stratum+tcp://127.0.0.1:"+port, "-u", "WALLET.rig", "-p", "x", "--shares-limit", strconv.Itoa(shares))
+	// These pools send one job and no more, however long the kernels take to compile.
+	miner := outside(t, builtMiner(t), append(flags, "--timeout", "3600")...)
+	// The tests of the kernels fill PoCL's usual cache with the same programs.
+	cache, err := os.UserCacheDir()
+	check(t, err)
+	miner.Env = append(miner.Env, "POCL_CACHE_DIR="+filepath.Join(cache, "pocl", "kcache"))
+	log := run(t, miner)
+	verdicts := thirdPartyVerdict.FindAllStringSubmatch(printed(), -1)
+	for _, verdict := range verdicts {
+		if verdict[1] != "accepted" {
+			t.Fatalf("the pool's verdict is %q\n%s", verdict[1], log)
+		}
+	}
+	if len(verdicts) < shares {
+		t.Fatalf("the pool accepted %d shares, want %d\n%s", len(verdicts), shares, log)
+	}
+	wantText(t, log, fmt.Sprintf("%d accepted, 0 rejected, 0 stale", len(verdicts)))
+}
+
+func TestFoundationStratumAcceptsShares(t *testing.T) {
+	daemon := freePort(t)
+	serve(t, "standin-daemon.js", daemon)
+	for _, c := range []struct {
+		algorithm string
+		// multiplier is the pool's, and factor what the miner must be told of it.
+		multiplier float64
+		factor     string
+	}{
+		{"sha256d", 1, "1"}, {"myr-gr", 1, "1"}, {"groestl", 256, "1"}, {"keccak", 256, "2"}, {"keccakc", 256, "1"},
+	} {
+		t.Run(c.algorithm, func(t *testing.T) {
+			// A share takes 65,536 hashes, so no wrong header passes by luck.
+			port := freePort(t)
+			printed := serve(t, "v1-pool.js", c.algorithm, port, daemon, fmt.Sprint(c.multiplier/65536))
+			mineShares(t, printed, port, 20, "-a", c.algorithm, "--diff-factor", c.factor)
+		})
+	}
+}
+
+// The server is a small one of our own, but its verdict is that of zcashd's and Bitcoin Gold's verifiers.
+func TestThirdPartyVerifiersAcceptSolutions(t *testing.T) {
+	daemon := freePort(t)
+	serve(t, "standin-daemon.js", daemon)
+	for _, c := range []struct {
+		set, personal string
+		// The target's first digit lets in half of all solutions, or all.
+		digit  string
+		shares int
+		flags  []string
+	}{
+		{"48_5", "OtherPoW", "7", 20, []string{"-a", "48_5", "--pers", "auto"}},
+		{"200_9", "ZcashPoW", "f", 4, []string{"--coin", "ZEC"}},
+		{"144_5", "BgoldPoW", "f", 1, []string{"--coin", "Bitcoin Gold"}},
+	} {
+		t.Run(c.set, func(t *testing.T) {
+			port := freePort(t)
+			printed := serve(t, "zip301-pool.js", c.set, c.personal, port, daemon, c.digit+strings.Repeat("f", 63))
+			mineShares(t, printed, port, c.shares, c.flags...)
+		})
+	}
+}
+
+func TestFailoverAndReturn(t *testing.T) {
+	t.Parallel()
+	first, backup, log := newRelay(t), newRelay(t), filepath.Join(t.TempDir(), "log")
+	miner := outside(t, builtMiner(t), "-a", cheap, "-o", first.address(), "-o", backup.address(), "-u", "WALLET.rig", "-p", "hunter2",
+		"--debug", "--log-file", log)
+	miner.Env = append(miner.Env, "POCL_MAX_PTHREAD_COUNT=1")
+	stop := start(t, miner)
+	awaitShare := func(r *relay) {
+		before := r.pool.Counts().Accepted
+		eventually(t, func() error {
+			if r.pool.Counts().Accepted == before {
+				return fmt.Errorf("no share reaches %s", r.address())
+			}
+			return nil
+		})
+	}
+	awaitShare(first)
+	first.setDown(true)
+	awaitShare(backup)
+	first.setDown(false)
+	awaitShare(first)
+	if status := stop(); status != 0 {
+		t.Errorf("the miner's exit status is %d", status)
+	}
+
+	text, err := os.ReadFile(log)
+	check(t, err)
+	wantText(t, string(text), "switching to stratum+tcp://"+backup.address(), "going back to stratum+tcp://"+first.address(), " 0 rejected")
+	if strings.Contains(string(text), "hunter2") {
+		t.Errorf("the log has the password:\n%s", text)
+	}
+}

@@ -1,0 +1,138 @@
+//go:build linux
+
+package acceptance
+
+import (
+	"bufio"
+	"bytes"
+	"net"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"adit/host/internal/algo"
+	"adit/host/internal/demopool"
+)
+
+// A relay stands between the miner and its pool, and can spoil what passes.
+type relay struct {
+	listener net.Listener
+	pool     *demopool.Pool
+	running  sync.WaitGroup
+
+	mu sync.Mutex
+	// miner is the miner's end of the latest connection.
+	miner net.Conn
+	// submits counts the shares that the miner has sent.
+	submits int
+	// While down, every connection is cut.
+	down bool
+	// Until stalled, nothing passes.
+	stalled time.Time
+	// The next `splits` lines, either way, pass in pieces.
+	splits int
+	// tamper, if set, has the pool's next line, and says whether the connection is then cut.
+	tamper func(line []byte) (sent []byte, cut bool)
+}
+
+// newRelay starts a demo pool, with a job twice a second, and a relay before it.
+func newRelay(t *testing.T) *relay {
+	t.Helper()
+	algorithm, err := algo.Lookup(cheap)
+	check(t, err)
+	pool, err := demopool.Start(demopool.Config{Algorithm: algorithm, JobInterval: 500 * time.Millisecond, Tries: 1 << 15})
+	check(t, err)
+	t.Cleanup(pool.Close)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	r := &relay{listener: listener, pool: pool}
+	r.running.Go(func() {
+		for miner, err := listener.Accept(); err == nil; miner, err = listener.Accept() {
+			r.running.Go(func() { r.serve(miner) })
+		}
+	})
+	t.Cleanup(r.close)
+	return r
+}
+
+// close returns once everything that the miner sent has been counted.
+func (r *relay) close() {
+	_ = r.listener.Close()
+	r.setDown(true)
+	r.running.Wait()
+}
+
+func (r *relay) address() string { return r.listener.Addr().String() }
+
+func (r *relay) setDown(down bool) {
+	r.locked(func() { r.down = down })
+	r.cut()
+}
+
+func (r *relay) locked(do func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	do()
+}
+
+func (r *relay) cut() {
+	r.locked(func() {
+		if r.miner != nil {
+			_ = r.miner.Close()
+		}
+	})
+}
+
+func (r *relay) serve(miner net.Conn) {
+	var down bool
+	r.locked(func() { r.miner, down = miner, r.down })
+	defer func() { _ = miner.Close() }()
+	if down {
+		return
+	}
+	pool, err := net.Dial("tcp", strings.TrimPrefix(r.pool.URL(), "stratum+tcp://"))
+	if err != nil {
+		return
+	}
+	r.running.Go(func() { r.pass(pool, miner, true) })
+	r.pass(miner, pool, false)
+}
+
+// pass carries lines one way, and closes both ends when either fails.
+func (r *relay) pass(from, to net.Conn, fromPool bool) {
+	defer func() { _, _ = from.Close(), to.Close() }()
+	lines := bufio.NewReader(from)
+	for cut := false; !cut; {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			return
+		}
+		var stalled time.Time
+		var split bool
+		r.locked(func() {
+			r.submits += bytes.Count(line, []byte("mining.submit"))
+			stalled, split = r.stalled, r.splits > 0
+			r.splits = max(r.splits-1, 0)
+			if fromPool && r.tamper != nil {
+				line, cut = r.tamper(line)
+				r.tamper = nil
+			}
+		})
+		time.Sleep(time.Until(stalled))
+		for size := 1; split && size < len(line); size *= 3 {
+			_, _ = to.Write(line[:size])
+			line = line[size:]
+			time.Sleep(time.Millisecond)
+		}
+		if _, err := to.Write(line); err != nil {
+			return
+		}
+	}
+}
+
+// settled says that every fault that was asked for has been applied and is over.
+func (r *relay) settled() (settled bool) {
+	r.locked(func() { settled = r.tamper == nil && r.splits == 0 && time.Now().After(r.stalled) })
+	return settled
+}
