@@ -85,11 +85,10 @@ func (c *Client) Run(ctx context.Context, sink work.Sink) error {
 		InitialInterval: c.patience.firstRetry, MaxInterval: c.patience.lastRetry, Multiplier: 2, RandomizationFactor: 0.2,
 	}
 	next, refusals, lastProblem := c.address, 0, ""
-	for {
+	for ctx.Err() == nil {
 		healthy, err := c.connect(ctx, next)
 		if ctx.Err() != nil {
-			c.report(false, "")
-			return nil
+			break
 		}
 		problem := c.clean(err.Error())
 		c.report(false, problem)
@@ -116,10 +115,11 @@ func (c *Client) Run(ctx context.Context, sink work.Sink) error {
 		next = moved.to
 		select {
 		case <-ctx.Done():
-			return nil
 		case <-time.After(max(delay, moved.wait)):
 		}
 	}
+	c.report(false, "")
+	return nil
 }
 
 // connect runs one session to its end, and says whether it was of use.

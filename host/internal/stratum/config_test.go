@@ -9,7 +9,7 @@ import (
 func TestURLs(t *testing.T) {
 	for url, want := range map[string]string{
 		"pool.example:3333":                          "stratum+tcp://pool.example:3333",
-		" STRATUM+TCP://Pool.Example:3333/\r\n":      "stratum+tcp://pool.example:3333",
+		"\t STRATUM+TCP://Pool.Example:3333/\r\n":    "stratum+tcp://pool.example:3333",
 		"stratum+tcp://pool.example:3333/#xnsub":     "stratum+tcp://pool.example:3333",
 		"stratum+ssl://127.0.0.1:443":                "stratum+ssl://127.0.0.1:443",
 		"stratum+tls://[::1]:443":                    "stratum+ssl://[::1]:443",

@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sirupsen/logrus"
 	"github.com/sirupsen/logrus/hooks/test"
 	"go.uber.org/goleak"
 
@@ -131,7 +130,7 @@ func (s *scene) shown() string {
 	defer s.mu.Unlock()
 	text := fmt.Sprintf("%+v\n", s.statuses)
 	for _, entry := range s.logs.AllEntries() {
-		text += fmt.Sprintln(entry.Level, entry.Message, logrus.Fields(entry.Data))
+		text += fmt.Sprintln(entry.Level, entry.Message, entry.Data)
 	}
 	return text
 }
@@ -142,6 +141,13 @@ func (s *scene) expectShown(text string) {
 		if time.Now().After(end) {
 			s.Fatalf("the user never saw %q, only:\n%s", text, s.shown())
 		}
+	}
+}
+
+func (s *scene) expectEnd() {
+	s.Helper()
+	if err := await(s.T, "end of Run", s.ended); err != nil {
+		s.Fatal(err)
 	}
 }
 

@@ -125,7 +125,7 @@ func TestWaitingSharesAreBounded(t *testing.T) {
 		t.Errorf("past the limit the verdict is %+v", got)
 	}
 	pool.stop()
-	await(t, "end of Run", pool.ended)
+	pool.expectEnd()
 	if i := slices.IndexFunc(verdicts[:len(verdicts)-1], func(v <-chan work.Verdict) bool { return len(v) == 0 }); i >= 0 {
 		t.Errorf("share %d has no verdict after Run", i)
 	}
@@ -139,7 +139,5 @@ func TestStoppingWaitsForVerdicts(t *testing.T) {
 	pool.sync()
 	pool.reply(r, "true")
 	pool.expectOutcome(verdict, work.Accepted)
-	if err := await(t, "end of Run", pool.ended); err != nil {
-		t.Error(err)
-	}
+	pool.expectEnd()
 }
