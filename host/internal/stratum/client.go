@@ -119,7 +119,7 @@ func (c *Client) Run(ctx context.Context, sink work.Sink) error {
 		}
 	}
 	c.report(false, "")
-	return nil
+	return nil //nolint:nilerr // For a Source, the end of ctx is no failure.
 }
 
 // connect runs one session to its end, and says whether it was of use.

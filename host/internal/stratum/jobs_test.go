@@ -159,17 +159,18 @@ func TestWhichJobsEndTheOthers(t *testing.T) {
 	}
 }
 
-func TestLargeJobsAreForgottenSooner(t *testing.T) {
-	const size = 100 << 10
-	pool := newScene(t, Config{Protocol: sha256d}).accept()
-	pool.start()
-	var jobs []*work.Job
-	for n := range maxJobsBytes/size + 1 {
-		pool.say(strings.Replace(bitcoinJob(fmt.Sprint(n), n, "false"), `"aa"`, `"`+strings.Repeat("aa", size)+`"`, 1))
-		jobs = append(jobs, pool.job())
+func TestKeptJobsAreBounded(t *testing.T) {
+	for size, want := range map[int]int{100: maxJobs, 128 << 10: 64} {
+		s, coinbase := newSession(&Client{sink: new(tape)}, nil, address{}), &work.Coinbase{After: make([]byte, size)}
+		var jobs []*work.Job
+		for n := range want + 1 {
+			jobs = append(jobs, &work.Job{Coinbase: coinbase})
+			s.issue(&issued{job: jobs[n], id: value(fmt.Sprint(n))})
+		}
+		if len(s.jobs) != want || s.find(jobs[0]) != nil || s.find(jobs[1]) == nil {
+			t.Errorf("of jobs of %d bytes a session keeps %d, want the last %d", size, len(s.jobs), want)
+		}
 	}
-	pool.expectOutcome(pool.submit(jobs[0], 0), work.Stale)
-	pool.expectAccepted(jobs[1], 0)
 }
 
 func TestJobThatChangesNothingIsNotIssuedAgain(t *testing.T) {
