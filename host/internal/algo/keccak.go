@@ -1,7 +1,6 @@
 package algo
 
 import (
-	"encoding"
 	"encoding/binary"
 	"hash"
 	"math/bits"
@@ -54,15 +53,10 @@ func (p *Plan) keccakDefines() defines {
 	return defines{"KECCAK_UNROLL": p.number(keccakUnroll.Name, p.onGPU(3, 1))}
 }
 
-func absorb(sponge hash.Hash, message []byte) hash.Hash {
-	sponge.Write(message)
-	return sponge
-}
-
 // keccakLanes gives a sponge's state, with any unfinished block XORed in. The library saves it
 // behind four bytes that name the format and one for the rate.
 func keccakLanes(sponge hash.Hash) (lanes [25]uint64) {
-	saved, _ := sponge.(encoding.BinaryMarshaler).MarshalBinary()
+	saved := savedState(sponge)
 	for i := range lanes {
 		lanes[i] = binary.LittleEndian.Uint64(saved[5+8*i:])
 	}

@@ -1,7 +1,9 @@
 package algo
 
 import (
+	"encoding"
 	"encoding/binary"
+	"hash"
 	"maps"
 	"slices"
 	"strings"
@@ -148,6 +150,19 @@ func (p *Plan) roomFor(wanted int, bytes, inOneBuffer uint64) int {
 	return int(max(steps, 1) * step)
 }
 
+func absorb(h hash.Hash, message []byte) hash.Hash {
+	h.Write(message)
+	return h
+}
+
+// savedState is how a library's hash shows its midstate. Neither SHA-256 nor Keccak can fail to
+// save theirs, and the known answers would show a change of form.
+func savedState(h hash.Hash) []byte {
+	marshaler, _ := h.(encoding.BinaryMarshaler)
+	saved, _ := marshaler.MarshalBinary()
+	return saved
+}
+
 // wordsOf reads bytes as 32-bit words.
 func wordsOf(order binary.ByteOrder, data []byte) []uint32 {
 	words := make([]uint32, len(data)/4)
@@ -176,6 +191,6 @@ func knownScan(headerSize int, nonces ...uint32) []KnownAnswer {
 }
 
 // headerHash fits a plain hash function to Algorithm.Hash.
-func headerHash(hash func([]byte) work.Hash) func(header, solution []byte) work.Hash {
-	return func(header, _ []byte) work.Hash { return hash(header) }
+func headerHash(sum func([]byte) work.Hash) func(header, solution []byte) work.Hash {
+	return func(header, _ []byte) work.Hash { return sum(header) }
 }

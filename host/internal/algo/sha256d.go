@@ -2,7 +2,6 @@ package algo
 
 import (
 	"crypto/sha256"
-	"encoding"
 	"encoding/binary"
 
 	"adit/host/internal/work"
@@ -41,8 +40,6 @@ func planSHA256d(p *Plan) error {
 // sha256Midstate gives SHA-256's chaining value after a message's first block. The library saves
 // its state as four bytes that name the format, and then those words.
 func sha256Midstate(message []byte) []uint32 {
-	digest := sha256.New()
-	digest.Write(message[:sha256.BlockSize])
-	saved, _ := digest.(encoding.BinaryMarshaler).MarshalBinary()
+	saved := savedState(absorb(sha256.New(), message[:sha256.BlockSize]))
 	return wordsOf(binary.BigEndian, saved[4:4+sha256.Size])
 }
