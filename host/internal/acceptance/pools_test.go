@@ -44,6 +44,14 @@ func serve(t *testing.T, script string, arguments ...string) (printed func() str
 	return printed
 }
 
+// startDaemon gives the port of a stand-in node, whose blocks are too hard for any share to be one.
+func startDaemon(t *testing.T) string {
+	t.Helper()
+	port := freePort(t)
+	serve(t, "standin-daemon.js", port)
+	return port
+}
+
 // mineShares runs the miner to so many accepted shares. The pool must have judged no share otherwise.
 func mineShares(t *testing.T, printed func() string, port string, shares int, flags ...string) {
 	t.Helper()
@@ -68,8 +76,6 @@ func mineShares(t *testing.T, printed func() string, port string, shares int, fl
 }
 
 func TestFoundationStratumAcceptsShares(t *testing.T) {
-	daemon := freePort(t)
-	serve(t, "standin-daemon.js", daemon)
 	for _, c := range []struct {
 		algorithm string
 		// multiplier is the pool's, and factor what the miner must be told of it.
@@ -80,6 +86,7 @@ func TestFoundationStratumAcceptsShares(t *testing.T) {
 	} {
 		t.Run(c.algorithm, func(t *testing.T) {
 			// A share takes 65,536 hashes, so no wrong header passes by luck.
+			daemon := startDaemon(t)
 			port := freePort(t)
 			printed := serve(t, "v1-pool.js", c.algorithm, port, daemon, fmt.Sprint(c.multiplier/65536))
 			mineShares(t, printed, port, 20, "-a", c.algorithm, "--diff-factor", c.factor)
@@ -89,8 +96,6 @@ func TestFoundationStratumAcceptsShares(t *testing.T) {
 
 // The server is a small one of our own, but its verdict is that of zcashd's and Bitcoin Gold's verifiers.
 func TestThirdPartyVerifiersAcceptSolutions(t *testing.T) {
-	daemon := freePort(t)
-	serve(t, "standin-daemon.js", daemon)
 	for _, c := range []struct {
 		set, personal string
 		// The target's first digit lets in half of all solutions, or all.
@@ -103,6 +108,7 @@ func TestThirdPartyVerifiersAcceptSolutions(t *testing.T) {
 		{"144_5", "BgoldPoW", "f", 1, []string{"--coin", "Bitcoin Gold"}},
 	} {
 		t.Run(c.set, func(t *testing.T) {
+			daemon := startDaemon(t)
 			port := freePort(t)
 			printed := serve(t, "zip301-pool.js", c.set, c.personal, port, daemon, c.digit+strings.Repeat("f", 63))
 			mineShares(t, printed, port, c.shares, c.flags...)
