@@ -87,7 +87,7 @@ KERNEL(LOCAL_SIZE) hefty(ARGUMENTS)
         return;
     uint slot = atomic_inc(&lengths[0]);
     if (slot >= slots) {
-        winners->out_of_room = true;
+        atomic_or(&winners->out_of_room, 1);
         return;
     }
     global candidate_t *candidate = &candidates[slot];

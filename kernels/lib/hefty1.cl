@@ -1,7 +1,7 @@
 // HEFTY1: SHA-256 with a sponge of four words, which absorbs the working variables and alters single
 // bits of them. A block stirs the sponge 592 times, and that is nearly all of the work.
 //
-// A stir twice chooses one of four ways to blend two words, differently in every lane. With
+// A stir twice chooses one of three ways to blend two words, differently in every lane. With
 // HEFTY1_PRODUCTS the choice is made by arithmetic, which NVIDIA runs on its second pipe; otherwise
 // by selects.
 
