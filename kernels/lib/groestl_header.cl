@@ -23,7 +23,8 @@ typedef struct {
 } groestl_header_t;
 
 // Rounds 0 and 1.
-INLINE void groestl_open(const groestl_t *g, uint s[32], groestl_permutation_t perm, const groestl_header_t *header, uint nonce)
+INLINE void groestl_open(const groestl_t *g, uint s[32], groestl_permutation_t perm, const groestl_header_t *header,
+                         uint nonce)
 {
     uint block[32] = {[2 * GROESTL_NONCE_COLUMN + 1] = nonce};
     groestl_load(s, block);
@@ -42,7 +43,8 @@ INLINE void groestl_open(const groestl_t *g, uint s[32], groestl_permutation_t p
     }
 }
 
-INLINE void groestl_hash_header(const groestl_t *g, uint digests[][16], const groestl_header_t *header, uint nonce, int times)
+INLINE void groestl_hash_header(const groestl_t *g, uint digests[][16], const groestl_header_t *header,
+                                uint nonce, int times)
 {
 #if ISA_PTX && GROESTL_PACKED
     // Warps that drift apart evict each other's instructions.

@@ -41,7 +41,8 @@ INLINE void groestl_hash_block(const groestl_t *g, groestl_row_t *s)
 }
 
 // As groestl_header.cl describes it.
-INLINE void groestl_hash_header(const groestl_t *g, uint digests[][16], const groestl_header_t *header, uint nonce, int times)
+INLINE void groestl_hash_header(const groestl_t *g, uint digests[][16], const groestl_header_t *header,
+                                uint nonce, int times)
 {
     NO_UNROLL
     for (uint pass = 0; pass < GROESTL_PASSES; pass++) {

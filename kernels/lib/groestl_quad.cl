@@ -163,7 +163,8 @@ INLINE uint quad_distance(const groestl_t *g, uint member)
 
 // This member's rows of the header's block, with the nonces of members 2 * pass and the next.
 // The nonces of a sub-group's lanes must count up by one.
-INLINE void groestl_load_header(const groestl_t *g, groestl_row_t s[2], const groestl_header_t *header, uint nonce, uint pass)
+INLINE void groestl_load_header(const groestl_t *g, groestl_row_t s[2], const groestl_header_t *header,
+                                uint nonce, uint pass)
 {
     uint first = nonce + quad_distance(g, 2 * pass), second = first + g->spacing;
     uint mine[4];

@@ -79,7 +79,8 @@ INLINE void groestl_permute(const groestl_t *g, groestl_row_t *s, groestl_permut
 }
 
 // The header's block, with `nonce` and with the next.
-INLINE void groestl_load_header(const groestl_t *g, groestl_row_t s[8], const groestl_header_t *header, uint nonce, uint pass)
+INLINE void groestl_load_header(const groestl_t *g, groestl_row_t s[8], const groestl_header_t *header,
+                                uint nonce, uint pass)
 {
     groestl_copy_rows(s, header->rows, 8);
     UNROLL_ON_GPU
