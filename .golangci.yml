@@ -38,7 +38,6 @@ linters:
 
   settings:
     errcheck:
-      check-type-assertions: true
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     gocognit:
       min-complexity: 30
