@@ -54,8 +54,8 @@ func (c *Console) Summary(w io.Writer, s *rig.Snapshot) error {
 	if err := Table(w, []string{">#", "Device", ">Rate", ">Accepted", ">Rejected", ">Stale", ">Unanswered", ">Invalid", ">Restarts"}, rows); err != nil {
 		return err
 	}
-	total := fmt.Sprintf("Mined %s for %v at %s; the accepted shares imply %s. Shares: %v.",
-		s.Algorithm, s.Uptime.Round(time.Second), Rate(s.AverageRate, s.Unit), Rate(s.PoolRate, s.Unit), s.Shares)
+	total := fmt.Sprintf("Mined %s at %s in a run of %v; the accepted shares imply %s. Shares: %v.",
+		s.Algorithm, Rate(s.AverageRate, s.Unit), s.Uptime.Round(time.Second), Rate(s.PoolRate, s.Unit), s.Shares)
 	if s.LongestJobDelay > 0 {
 		total += fmt.Sprintf(" A new job reached a device within %d ms.", s.LongestJobDelay.Milliseconds()+1)
 	}
