@@ -3,6 +3,7 @@
 // its indices all differ and the bits that layer 0 dropped XOR to zero too.
 //
 // The results are a count, and for each solution its nonce's tag and its indices, in tree order.
+// The count is never cleared: it stood at first_result when the batch began.
 // The host swaps halves into the order that the encoding wants.
 
 #include "equihash/memory.cl"
@@ -111,7 +112,8 @@ INLINE void clear_counters(memory_t memory, const trails_t *trails)
         *array_at(memory, trails->next_candidate_count) = 0;
 }
 
-KERNEL(LOCAL_SIZE) expand(ARENAS, trails_t trails, blake2b_midstate_t midstate, global uint *results, uint capacity, uint tag)
+KERNEL(LOCAL_SIZE) expand(ARENAS, trails_t trails, blake2b_midstate_t midstate,
+                          global uint *results, uint first_result, uint capacity, uint tag)
 {
     local uint indices[TREES * LEAVES], sets[TREES * SET_SIZE], found[2 * TREES], repeats[TREES], sum[TREES], result[TREES];
     memory_t memory = MEMORY;
@@ -149,7 +151,7 @@ KERNEL(LOCAL_SIZE) expand(ARENAS, trails_t trails, blake2b_midstate_t midstate, 
         sync_group();
 
         FOR_ENTRIES(tree, TREES)
-            result[tree] = repeats[tree] || sum[tree] ? capacity : atomic_inc(results);
+            result[tree] = repeats[tree] || sum[tree] ? capacity : atomic_inc(results) - first_result;
         sync_group();
 
         FOR_ENTRIES(i, TREES * LEAVES) {

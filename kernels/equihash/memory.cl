@@ -4,8 +4,13 @@
 
 #include "lib/lanes.cl"
 
+#if SEVERAL_ARENAS
 #define ARENAS global uint *arena0, global uint *arena1, global uint *arena2, global uint *arena3
 #define MEMORY {arena0, arena1, arena2, arena3}
+#else
+#define ARENAS global uint *arena
+#define MEMORY {arena, arena, arena, arena}
+#endif
 
 typedef struct {
     global uint *arena0, *arena1, *arena2, *arena3;

@@ -4,9 +4,6 @@ import (
 	"adit/cl"
 )
 
-// The arguments of the kernels that change from nonce to nonce come after the arenas and the places.
-const firstNonceArg = maxArenas + 1
-
 // A pipeline solves nonces one after another, on a queue and in memory of its own. When the steps
 // are fused, a nonce is held back once it is hashed: its steps wait to carry the next one's hashing.
 type pipeline struct {
@@ -15,8 +12,10 @@ type pipeline struct {
 	queue   *cl.CommandQueue
 	// kernels has each step's kernel, set up for even and for odd nonces.
 	kernels [2][]*cl.Kernel
-	parity  int
-	held    *nonce
+	// nonceArg is the first of their arguments that change from nonce to nonce.
+	nonceArg int
+	parity   int
+	held     *nonce
 }
 
 // A nonce is one header on its way through a pipeline.
@@ -33,6 +32,8 @@ type haul struct {
 	results  *cl.Buffer
 	host     *cl.HostBuffer
 	capacity int
+	// counted is the solutions of all earlier batches, where the count in the results stands.
+	counted uint32
 	// landed is set once the last of its nonces has been queued.
 	landed *cl.Event
 	log    launchLog
@@ -40,14 +41,16 @@ type haul struct {
 
 func openPipeline(session *session, programs []*cl.Program, s *solver) *pipeline {
 	p := &pipeline{solver: s, session: session, queue: session.newQueue()}
-	var arenas [maxArenas]*cl.Buffer
-	args := make([]any, maxArenas)
-	for i := range arenas {
-		if arenas[i] = arenas[0]; i < len(s.memory.arenaWords) {
-			arenas[i] = session.newBuffer(int(s.memory.arenaWords[i]))
-		}
-		args[i] = arenas[i]
+	var arenas []*cl.Buffer
+	var args []any
+	for _, words := range s.memory.arenaWords {
+		arenas = append(arenas, session.newBuffer(int(words)))
+		args = append(args, arenas[len(arenas)-1])
 	}
+	for len(arenas) > 1 && len(args) < maxArenas {
+		args = append(args, arenas[0])
+	}
+	p.nonceArg = len(args) + 1
 	for parity := range p.kernels {
 		for i, st := range s.steps {
 			name, places := "run_step", s.memory.places(st, s.layers[0], parity)
@@ -56,7 +59,7 @@ func openPipeline(session *session, programs []*cl.Program, s *solver) *pipeline
 			}
 			kernel := session.newKernel(programs[i], name, append(args, places)...)
 			if st.kind != stepExpand {
-				session.do(func() error { return kernel.SetArgs(firstNonceArg, noHashing(), make([]uint64, midstateWords)) })
+				session.do(func() error { return kernel.SetArgs(p.nonceArg, noHashing(), make([]uint64, midstateWords)) })
 			}
 			p.kernels[parity] = append(p.kernels[parity], kernel)
 		}
@@ -96,7 +99,7 @@ func (p *pipeline) advance(next *nonce) error {
 			return err
 		}
 	}
-	if err := p.kernels[p.parity][last].SetArgs(firstNonceArg, n.midstate, n.haul.results, uint32(n.haul.capacity), n.tag); err != nil {
+	if err := p.kernels[p.parity][last].SetArgs(p.nonceArg, n.midstate, n.haul.results, n.haul.counted, uint32(n.haul.capacity), n.tag); err != nil {
 		return err
 	}
 	if err := p.launch(last, nil, n.haul); err != nil {
@@ -122,9 +125,9 @@ func (p *pipeline) launch(number int, hashed *nonce, h *haul) error {
 		shape.Bytes += uint64((st.endHash - st.firstHash) * p.stringsPerHash() * p.layers[0].written().bytes())
 		// Rounded up, the density picks exactly that many work-groups. The hashing step does not read it.
 		density := divUp(uint64(st.hashGroups())<<32, uint64(shape.Groups))
-		err = kernel.SetArgs(firstNonceArg, []uint32{uint32(st.firstHash), uint32(st.endHash), uint32(density)}, hashed.midstate)
+		err = kernel.SetArgs(p.nonceArg, []uint32{uint32(st.firstHash), uint32(st.endHash), uint32(density)}, hashed.midstate)
 	case st.hashes > 0:
-		err = kernel.SetArgs(firstNonceArg, noHashing())
+		err = kernel.SetArgs(p.nonceArg, noHashing())
 	}
 	if err != nil {
 		return err

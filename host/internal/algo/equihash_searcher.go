@@ -55,7 +55,9 @@ func openSolver(session *session, programs []*cl.Program, description *solver, p
 	for range solverDepth {
 		v, words := new(voyage), s.resultWords(maxSolverBatch)
 		for _, p := range s.pipelines {
-			v.hauls = append(v.hauls, &haul{results: s.newBuffer(words), host: s.newHostBuffer(p.queue, words)})
+			h := &haul{results: s.newBuffer(words), host: s.newHostBuffer(p.queue, words)}
+			s.do(func() error { return p.queue.Zero(h.results, 0, words) })
+			v.hauls = append(v.hauls, h)
 		}
 		s.voyages = append(s.voyages, v)
 	}
@@ -91,12 +93,7 @@ func (s *solverSearcher) Queue(batch Batch) error {
 	s.queued++
 	for i := range count {
 		p, h := s.pipelines[i%pipelines], v.hauls[i%pipelines]
-		if i < pipelines {
-			h.capacity = solutionCapacity(divUp(count, pipelines))
-			if err := p.queue.Zero(h.results, 0, 1); err != nil {
-				return err
-			}
-		}
+		h.capacity = solutionCapacity(divUp(count, pipelines))
 		midstate := s.midstate(batch.Job.HeaderAt(s.protocol, batch.First+uint64(i)), batch.Job.Personal)
 		if err := p.push(&nonce{midstate: midstate, tag: uint32(i), haul: h, isFinal: i+pipelines >= count}); err != nil {
 			return err
@@ -161,7 +158,8 @@ func (s *solverSearcher) land(v *voyage) error {
 
 // finds reads the results of kernels/equihash/expand.cl.
 func (s *solverSearcher) finds(batch Batch, h *haul) (finds []Find, err error) {
-	count := int(h.host.Words[0])
+	count := int(h.host.Words[0] - h.counted)
+	h.counted = h.host.Words[0]
 	if count > h.capacity {
 		return nil, fmt.Errorf("the device reports %d solutions for %d nonces; it is computing wrongly", count, batch.Count)
 	}

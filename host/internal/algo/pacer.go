@@ -48,7 +48,7 @@ func (p *pacer) await(queued time.Time, positions uint64, events ...*cl.Event) e
 	nap, naps := time.Duration(0), 0
 	if p.trusted {
 		// The first nap is capped, so that one slow batch cannot make the host oversleep the next.
-		nap = min(time.Until(began.Add(expected*3/4)), longestNap)
+		nap = min(time.Until(began.Add(expected*7/8)), longestNap)
 	}
 	for len(events) > 0 {
 		done, err := events[0].Done()
@@ -59,8 +59,8 @@ func (p *pacer) await(queued time.Time, positions uint64, events ...*cl.Event) e
 			events = events[1:]
 			continue
 		}
-		time.Sleep(max(nap, shortestNap))
-		nap, naps = min(time.Since(began)/8, longestNap), naps+1
+		sleep(max(nap, shortestNap))
+		nap, naps = min(time.Since(began)/4, longestNap), naps+1
 	}
 	p.lastFinished, p.trusted = time.Now(), naps > 1
 	seen := p.lastFinished.Sub(began).Seconds() / float64(positions)

@@ -73,7 +73,7 @@ func selfTest(a *algo.Algorithm, searcher algo.Searcher, heartbeat func(*Result)
 	}
 	found := make([][]work.Share, len(answers))
 	var faults []error
-	err := drain(&tasks, searcher, func(r *Result) {
+	err := drain(&tasks, a, searcher, func(r *Result) {
 		heartbeat(r)
 		findings := Check(a, answers[r.Task].Batch.Job, r, 1)
 		found[r.Task], faults = append(found[r.Task], findings.Shares...), append(faults, findings.Faults...)

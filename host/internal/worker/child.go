@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"strconv"
 	"sync"
 
@@ -27,6 +28,8 @@ func ServeIfChild() {
 	if err != nil {
 		return
 	}
+	// One thread drives the device and one listens. More would only be woken to look for work.
+	runtime.GOMAXPROCS(2)
 	c := newChild(inheritPipe(uintptr(handle)))
 	go func() {
 		// The device's goroutine may hang in a driver; the end of the input must end the process anyway.

@@ -119,7 +119,7 @@ type Report struct {
 	Tested  bool
 }
 
-// A Result is a finished batch: the next part of a task. Its finds are as yet unchecked.
+// A Result is a finished batch, or a few in a row: the next part of a task. Its finds are as yet unchecked.
 type Result struct {
 	Task         uint64
 	First, Count uint64

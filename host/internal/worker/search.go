@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -70,7 +71,7 @@ func (c *child) search(a *algo.Algorithm, searcher algo.Searcher, ready Ready) e
 	ready.Fit = searcher.Fit(a.KnownAnswers[0].Batch.Job, 0)
 	c.send(message{Ready: &ready})
 	for {
-		if err := drain(&c.inbox, searcher, func(r *Result) { c.send(message{Report: Report{Result: r}}) }); err != nil {
+		if err := drain(&c.inbox, a, searcher, func(r *Result) { c.send(message{Report: Report{Result: r}}) }); err != nil {
 			return err
 		}
 		if !c.inbox.takeSelfTest() {
@@ -96,11 +97,15 @@ func fullBatchTime(r *Result, knobs algo.Knobs) time.Duration {
 	return time.Duration(min(max(took, 1), float64(time.Hour)))
 }
 
+// reportEvery is how long finished batches that hold no share are gathered into one Result. Waking
+// the parent for each would cost as much processor time as all the rest of its work.
+const reportEvery = 200 * time.Millisecond
+
 // drain keeps the searcher full from the inbox, until both are empty.
-func drain(from *inbox, searcher algo.Searcher, deliver func(*Result)) error {
+func drain(from *inbox, a *algo.Algorithm, searcher algo.Searcher, deliver func(*Result)) error {
 	var queued []uint64 // the tasks of the batches in flight
 	var finished *Result
-	last := time.Now()
+	last, hasShare := time.Now(), false
 	for {
 		for len(queued) < searcher.Depth() {
 			batch, ok := from.cut(searcher.Fit)
@@ -113,8 +118,9 @@ func drain(from *inbox, searcher algo.Searcher, deliver func(*Result)) error {
 			queued = append(queued, batch.ID)
 		}
 		// The device gets its next batch first; the pipe can wait.
-		if finished != nil {
+		if finished != nil && (hasShare || finished.Took >= reportEvery || len(queued) == 0 || queued[0] != finished.Task) {
 			deliver(finished)
+			finished = nil
 		}
 		if len(queued) == 0 {
 			return nil
@@ -123,11 +129,15 @@ func drain(from *inbox, searcher algo.Searcher, deliver func(*Result)) error {
 		if err != nil {
 			return err
 		}
-		now := time.Now()
-		finished = &Result{
-			Task: queued[0], First: r.First, Count: r.Count, Finds: r.Finds, Launches: r.Launches,
-			Took: now.Sub(last), Fit: searcher.Fit(r.Job, 0),
+		if finished == nil {
+			finished = &Result{Task: queued[0], First: r.First}
 		}
+		now := time.Now()
+		finished.Count, finished.Took, finished.Fit = finished.Count+r.Count, finished.Took+now.Sub(last), searcher.Fit(r.Job, 0)
+		finished.Finds, finished.Launches = append(finished.Finds, r.Finds...), append(finished.Launches, r.Launches...)
+		hasShare = slices.ContainsFunc(r.Finds, func(find algo.Find) bool {
+			return r.Job.Target.MetBy(a.Hash(r.Job.HeaderAt(&a.Protocol, find.Position), find.Solution))
+		})
 		queued, last = queued[1:], now
 	}
 }

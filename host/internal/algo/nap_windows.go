@@ -1,0 +1,5 @@
+package algo
+
+import "time"
+
+func sleep(d time.Duration) { time.Sleep(d) }
