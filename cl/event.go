@@ -1,10 +1,14 @@
 package cl
 
-import "time"
+import (
+	"time"
+	"unsafe"
+)
 
 var (
 	getEventInfo          = declare("clGetEventInfo")
 	getEventProfilingInfo = declare("clGetEventProfilingInfo")
+	waitForEvents         = declare("clWaitForEvents")
 	releaseEvent          = declare("clReleaseEvent")
 )
 
@@ -19,7 +23,8 @@ type Event struct {
 	id uintptr
 }
 
-// Done says, without waiting, whether the command has finished. One that broke off is an error.
+// Done says, without waiting, whether the command has finished, and so whether the host may read
+// what it wrote. One that broke off is an error.
 func (e *Event) Done() (bool, error) {
 	status, err := queryValue[Code](getEventInfo, e.id, eventExecutionStatus)
 	if err != nil {
@@ -28,7 +33,12 @@ func (e *Event) Done() (bool, error) {
 	if status < 0 {
 		return false, &Error{Call: "a queued command", Code: status}
 	}
-	return status == 0, nil
+	if status > 0 {
+		return false, nil
+	}
+	// Asking is no synchronization point. Waiting is one, and returns at once now.
+	err = waitForEvents.call(1, uintptr(unsafe.Pointer(&e.id)))
+	return err == nil, err
 }
 
 // Duration is how long the device took over a finished command of a timed queue.

@@ -72,6 +72,13 @@ INLINE uint load_top(local_address_t address, int bytes)
 #endif
 }
 
+// Clang before 15 answers whatever the chip, and other compilers cannot even read the question.
+#if ISA_AMDGCN && __clang_major__ >= 15
+#define HAS_AMDGCN_DOT __has_builtin(__builtin_amdgcn_udot4)
+#else
+#define HAS_AMDGCN_DOT 0
+#endif
+
 // The entry that one byte of a word selects. A dot product of bytes finds it in one instruction.
 INLINE local_address_t groestl_entry(local_address_t table, uint word, uint byte)
 {
@@ -80,7 +87,7 @@ INLINE local_address_t groestl_entry(local_address_t table, uint word, uint byte
     uint address;
     __asm__("dp4a.u32.u32 %0, %1, %2, %3;" : "=r"(address) : "r"(word), "r"(weights), "r"(table));
     return address;
-#elif ISA_AMDGCN && __clang_major__ >= 15 && __has_builtin(__builtin_amdgcn_udot4) // before 15, it ignores the chip
+#elif HAS_AMDGCN_DOT
     return (local_address_t)(size_t)__builtin_amdgcn_udot4(word, weights, (uint)(size_t)table, false);
 #else
     return table + (word >> 8 * byte & 0xff) * GROESTL_ENTRY_BYTES;
