@@ -69,7 +69,7 @@ type DeviceInfo struct {
 	Driver      string
 	Version     string
 	Extensions  []string
-	// PCI is the address, as in "0000:03:00.0", or empty if the driver gives none.
+	// PCI is the address, as in "0000:03:00.0", or empty if the driver gives none that is this device's alone.
 	PCI string
 
 	GPU bool
@@ -125,7 +125,23 @@ func (p *Platform) Devices() ([]*Device, error) {
 		}
 		devices[i].describeExtensions()
 	}
+	dropSharedAddresses(devices)
 	return devices, nil
+}
+
+// dropSharedAddresses clears an address that a driver gives to several of its devices, lest they be
+// taken for one card. The vendors' own queries leave out the PCI domain, and the parts of a divided
+// card have one address between them.
+func dropSharedAddresses(devices []*Device) {
+	holders := map[string]int{}
+	for _, d := range devices {
+		holders[d.PCI]++
+	}
+	for _, d := range devices {
+		if holders[d.PCI] > 1 {
+			d.PCI = ""
+		}
+	}
 }
 
 // listIDs calls clGetPlatformIDs or clGetDeviceIDs, which report an empty list as the error `none`.
