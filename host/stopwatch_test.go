@@ -47,6 +47,15 @@ func TestWarmUpIsLeftOutOfTheRate(t *testing.T) {
 	}
 }
 
+// A worker reports a fifth of a second of short batches as one, which is most of a short run.
+func TestShortRunLeavesOutItsWarmUpToo(t *testing.T) {
+	s := stopwatch{algorithm: mustLookUp(t, "sha256d"), length: 300 * time.Millisecond}
+	s.add(rig.Batch{Job: &work.Job{}, Busy: 210 * time.Millisecond, Result: &worker.Result{Count: 1000}})
+	if !s.running || s.total.positions > 0 {
+		t.Errorf("after the first report it has counted %+v", s.total)
+	}
+}
+
 func TestSpreadIsThatOfTheSlices(t *testing.T) {
 	r, _ := runStopwatch(t, "zhash", func(serial uint64) (time.Duration, uint64, int) { return time.Second, 90 + serial%2*20, 1 })
 	if !near(r.Spread, 0.1) {

@@ -71,11 +71,12 @@ func (d *device) run(ctx context.Context) error {
 		if first && lasted == 0 {
 			return d.setAside(err)
 		}
-		fruitful := d.batches > before || lasted > steadyTime
+		// A worker with no job finishes no batch, and is none the worse. One that froze did have work.
+		fruitful := d.batches > before || lasted > steadyTime && !errors.Is(err, worker.ErrFroze)
 		if hopeless := faults.add(err, fruitful); hopeless != nil {
 			return d.setAside(hopeless)
 		}
-		if lasted > steadyTime {
+		if fruitful && lasted > steadyTime {
 			pauses.Reset()
 		}
 		pause := pauses.NextBackOff()

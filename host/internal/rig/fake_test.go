@@ -2,6 +2,7 @@ package rig
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -53,9 +54,11 @@ type fakeCard struct {
 	// openErr fails every start, and testErr every repeated self-test.
 	openErr, testErr error
 	stalled          bool
-	opened           []time.Time
-	selfTests        int
-	current          *fakeWorker
+	// gathers makes a worker report only when it leaves a task, as a real one does within a fifth of a second.
+	gathers   bool
+	opened    []time.Time
+	selfTests int
+	current   *fakeWorker
 }
 
 func (c *fakeCard) with(change func()) {
@@ -85,6 +88,8 @@ type fakeWorker struct {
 	card    *fakeCard
 	orders  chan worker.Order
 	reports chan worker.Report
+	// finished is what it has yet to report.
+	finished *worker.Result
 }
 
 func (w *fakeWorker) Ready() worker.Ready           { return worker.Ready{Fit: 1} }
@@ -131,7 +136,7 @@ func (w *fakeWorker) run() {
 			}
 		case <-finished:
 			finished = nil
-			w.finish(batch)
+			w.finish(batch, len(tasks) == 0 || tasks[0].ID != batch.ID)
 		}
 	}
 }
@@ -145,7 +150,7 @@ func (w *fakeWorker) selfTest() {
 	w.report(worker.Report{Tested: true})
 }
 
-func (w *fakeWorker) finish(batch worker.Task) {
+func (w *fakeWorker) finish(batch worker.Task, leavesTask bool) {
 	finds := []algo.Find{{Position: batch.First, Solution: solve(batch.Job.HeaderAt(&puzzle.Protocol, batch.First))}}
 	var stalled bool
 	w.card.with(func() {
@@ -156,7 +161,11 @@ func (w *fakeWorker) finish(batch worker.Task) {
 	if stalled {
 		<-w.Done()
 	}
-	w.report(worker.Report{Result: &worker.Result{Task: batch.ID, First: batch.First, Count: 1, Finds: finds, Fit: 1}})
+	r := cmp.Or(w.finished, &worker.Result{Task: batch.ID, First: batch.First, Fit: 1})
+	if w.finished, r.Count, r.Finds = r, r.Count+1, append(r.Finds, finds...); leavesTask || !w.card.gathers {
+		w.finished = nil
+		w.report(worker.Report{Result: r})
+	}
 }
 
 // A fakePool keeps every share, and fails the test at a duplicate or a wrong one.

@@ -143,23 +143,22 @@ func (r *Rig) Run(ctx context.Context) error {
 	err := r.checks.Wait()
 	stopFeeding()
 	if err = errors.Join(err, others.Wait()); err == nil && noneLeft {
-		err = &NoDeviceError{Causes: failures}
+		err = &noDeviceError{causes: failures}
 	}
 	return err
 }
 
-// A NoDeviceError says that every device has been set aside, and why each was.
-type NoDeviceError struct{ Causes []error }
+// A noDeviceError says that every device has been set aside, and why each was.
+type noDeviceError struct{ causes []error }
 
-func (e *NoDeviceError) Error() string {
-	if len(e.Causes) == 1 {
-		return e.Causes[0].Error()
+func (e *noDeviceError) Error() string {
+	if len(e.causes) == 1 {
+		return e.causes[0].Error()
 	}
 	return "no device is left to mine with; `adit selftest` and `adit doctor` may say more"
 }
 
-// Unwrap gives the causes.
-func (e *NoDeviceError) Unwrap() []error { return e.Causes }
+func (e *noDeviceError) Unwrap() []error { return e.causes }
 
 // SetJob is for the Source to call.
 func (r *Rig) SetJob(job *work.Job) {

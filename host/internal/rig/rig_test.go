@@ -31,10 +31,38 @@ func TestEveryPositionIsSearchedOnce(t *testing.T) {
 	}
 }
 
+func gathering(b *bench, _ *Config) { b.cards[0].gathers = true }
+
+func TestWorkerHoldsASecondLeaseBeforeItsFirstReport(t *testing.T) {
+	onBench(t, 1, gathering, func(t *testing.T, b *bench) {
+		job := newJob("a", 1, 4)
+		b.SetJob(job)
+		pass(batchTime)
+		b.locked(func() {
+			if leased := b.ledger.spaceOf(job).next; leased != 2*leaseBatches {
+				t.Errorf("it holds %d positions, and runs dry while the rig reads its first report", leased)
+			}
+		})
+	})
+}
+
+func TestJobIsTimedThoughTheNextCameBeforeItsFirstReport(t *testing.T) {
+	onBench(t, 1, gathering, func(t *testing.T, b *bench) {
+		for content := range byte(3) {
+			b.SetJob(newJob("a", content, 4))
+			pass(5*batchTime + 3*time.Millisecond)
+		}
+		// When the second came, the batch in flight had 7 ms to go.
+		if got := b.Snapshot().JobDelay; got != 7*time.Millisecond {
+			t.Errorf("the job took %v", got)
+		}
+	})
+}
+
 // The pool fails the test at any duplicate; the count shows that nothing was skipped either.
 func TestRepeatedWorkAndCrashesNeitherRepeatNorLosePositions(t *testing.T) {
 	for seed := range uint64(20) {
-		onBench(t, 3, nil, func(t *testing.T, b *bench) {
+		onBench(t, 3, gathering, func(t *testing.T, b *bench) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			for i := range 100 {
 				switch n := random.IntN(20); {
@@ -172,6 +200,29 @@ func TestCrashingWorkerIsReplacedForEverWithBackoff(t *testing.T) {
 			t.Errorf("the pauses were %s", got)
 		}
 	})
+}
+
+func TestWorkersThatEndAfterLongWithNoBatch(t *testing.T) {
+	for name, c := range map[string]struct {
+		job  *work.Job
+		end  error
+		want State
+	}{
+		"frozen in the first": {newJob("a", 1, 4), worker.ErrFroze, SetAside},
+		"killed while idle":   {nil, worker.ErrDied, Idle},
+	} {
+		onBench(t, 1, func(b *bench, _ *Config) { b.cards[0].stalled = true }, func(t *testing.T, b *bench) {
+			b.SetJob(c.job)
+			for range maxBarren {
+				pass(worker.DefaultPatience)
+				b.cards[0].with(func() { b.cards[0].current.end(c.end) })
+				pass(longestPause)
+			}
+			if got := b.Snapshot().Devices[0]; got.State != c.want {
+				t.Errorf("%s: the card is %+v", name, got)
+			}
+		})
+	}
 }
 
 func TestBadCardIsRestartedAndThenSetAside(t *testing.T) {

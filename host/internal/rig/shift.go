@@ -39,8 +39,8 @@ type shift struct {
 
 	// busySince is when the last batch finished, or an idle worker got work.
 	busySince time.Time
-	// timed is the last offer whose way to the device has been timed, or need not be.
-	timed  *offer
+	// timed is when the last offer came whose way to the device has been timed, or need not be.
+	timed  time.Time
 	health health
 	// faulty hears from the checks of batches with wrong finds.
 	faulty chan error
@@ -112,7 +112,7 @@ func (s *shift) supply() {
 		if wanted != s.offer && !s.dropping {
 			if s.offer == nil {
 				// The device was starting or paused, or had no job: that is not this job's delay.
-				s.timed = wanted
+				s.timed = wanted.since
 			}
 			s.offer = wanted
 			s.dropping = len(s.leases) > 0
@@ -128,7 +128,8 @@ func (s *shift) supply() {
 	}
 }
 
-// lease takes positions until the worker holds a whole lease's worth of the job, or none is left.
+// lease takes positions until the worker holds more than a lease's worth of the job, or none is left.
+// It may report nothing before a lease's end, and must have the next by then.
 func (s *shift) lease() (tasks []worker.Task) {
 	space := s.offer.space
 	length := max(min(leaseBatches*s.fit, space.size/uint64(leasesEach*len(s.rig.devices))), 1)
@@ -138,7 +139,7 @@ func (s *shift) lease() (tasks []worker.Task) {
 			held += l.count
 		}
 	}
-	for held < length {
+	for held <= length {
 		taken := space.take(length)
 		if taken.count == 0 {
 			break
@@ -202,8 +203,8 @@ func (s *shift) finish(result *worker.Result) error {
 
 	began := s.busySince
 	s.busySince = time.Now()
-	if l.offer == s.offer && l.offer != s.timed {
-		s.timed = l.offer
+	if l.offer.since.After(s.timed) {
+		s.timed = l.offer.since
 		s.rig.noteDelay(s.device, max(began.Sub(l.offer.since), 0))
 	}
 

@@ -105,6 +105,12 @@ const reportEvery = 200 * time.Millisecond
 func drain(from *inbox, a *algo.Algorithm, searcher algo.Searcher, deliver func(*Result)) error {
 	var queued []uint64 // the tasks of the batches in flight
 	var finished *Result
+	// What was found before an error is still worth sending.
+	defer func() {
+		if finished != nil {
+			deliver(finished)
+		}
+	}()
 	last, hasShare := time.Now(), false
 	for {
 		for len(queued) < searcher.Depth() {

@@ -3,6 +3,7 @@ package worker
 import (
 	"encoding/gob"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -28,7 +29,9 @@ var sevens = func() *algo.Algorithm {
 
 // A fakeSearcher takes a millisecond for each batch of four, and reports the positions that `finds` picks.
 type fakeSearcher struct {
-	finds  func(position uint64) bool
+	finds func(position uint64) bool
+	// delay is added to each batch's time.
+	delay  time.Duration
 	queued []algo.Batch
 	// starved counts the batches that were collected with none queued behind them.
 	starved int
@@ -46,8 +49,8 @@ func (s *fakeSearcher) Queue(b algo.Batch) error {
 }
 
 func (s *fakeSearcher) Collect() (algo.Result, error) {
-	time.Sleep(time.Millisecond)
-	r := algo.Result{Batch: s.queued[0]}
+	time.Sleep(time.Millisecond + s.delay)
+	r := algo.Result{Batch: s.queued[0], Launches: make([]algo.Launch, 1)}
 	if s.queued = s.queued[1:]; len(s.queued) == 0 {
 		s.starved++
 	}
@@ -119,7 +122,8 @@ func TestChildCarriesOutOrders(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		fromChild, childOut := io.Pipe()
 		childIn, toChild := io.Pipe()
-		c, searcher := newChild(childOut), &fakeSearcher{finds: func(p uint64) bool { return p%10 == 7 }}
+		// The batches are too slow to be gathered, so each one shows.
+		c, searcher := newChild(childOut), &fakeSearcher{delay: reportEvery, finds: func(p uint64) bool { return p%10 == 7 }}
 		ended := make(chan error)
 		go c.listen(childIn)
 		go func() { ended <- c.search(sevens, searcher, Ready{}) }()
@@ -172,6 +176,50 @@ func TestChildCarriesOutOrders(t *testing.T) {
 			t.Error(err)
 		}
 	})
+}
+
+func TestBatchesAreGatheredUntilOneHasAShare(t *testing.T) {
+	job := sevens.KnownAnswers[0].Batch.Job
+	for name, c := range map[string]struct {
+		tasks []Task
+		finds []uint64
+		// Each result is its task, first position, count, time and finds.
+		want string
+	}{
+		"nothing found":    {[]Task{{1, job, 0, 2000}}, nil, "1 0+800 200ms [], 1 800+800 200ms [], 1 1600+400 100ms []"},
+		"a share":          {[]Task{{1, job, 0, 40}}, []uint64{17}, "1 0+20 5ms [17], 1 20+20 5ms []"},
+		"finds that lose":  {[]Task{{1, job, 0, 40}}, []uint64{8, 9, 27, 38}, "1 0+28 7ms [8 9 27], 1 28+12 3ms [38]"},
+		"tasks that touch": {[]Task{{1, job, 0, 6}, {2, job, 6, 9}}, nil, "1 0+6 2ms [], 2 6+9 3ms []"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var got []string
+			searcher := &fakeSearcher{finds: func(p uint64) bool { return slices.Contains(c.finds, p) }}
+			err := drain(&inbox{tasks: c.tasks}, sevens, searcher, func(r *Result) {
+				var found []uint64
+				for _, find := range r.Finds {
+					found = append(found, find.Position)
+				}
+				got = append(got, fmt.Sprintf("%d %d+%d %v %v", r.Task, r.First, r.Count, r.Took, found))
+				if len(r.Launches) != int(r.Took/time.Millisecond) {
+					t.Errorf("%s: %d launches in %v", name, len(r.Launches), r.Took)
+				}
+			})
+			if text := strings.Join(got, ", "); err != nil || text != c.want || searcher.starved != 1 {
+				t.Errorf("%s: %v, after the results %s; the device ran dry %d times", name, err, text, searcher.starved)
+			}
+		})
+	}
+}
+
+func TestShareIsReportedThoughTheNextBatchFails(t *testing.T) {
+	job := sevens.KnownAnswers[0].Batch.Job
+	// The searcher refuses an empty batch, which is queued once the one with the share has finished.
+	tasks := &inbox{tasks: []Task{{1, job, 4, 8}, {2, job, 100, 0}}}
+	var finds []algo.Find
+	err := drain(tasks, sevens, &fakeSearcher{finds: func(p uint64) bool { return p == 7 }}, func(r *Result) { finds = append(finds, r.Finds...) })
+	if err == nil || len(finds) != 1 {
+		t.Errorf("%v, after the finds %v", err, finds)
+	}
 }
 
 func TestFixedBatchSizeStretchesThePatience(t *testing.T) {
