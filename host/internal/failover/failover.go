@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"time"
+	"weak"
 
 	"github.com/sirupsen/logrus"
 
@@ -83,7 +84,7 @@ func (g *group) Run(ctx context.Context, sink work.Sink) error {
 // Submit passes a share to the source of its job, active or not.
 func (g *group) Submit(share work.Share, done func(work.Verdict)) {
 	g.mu.Lock()
-	i := slices.IndexFunc(g.members, func(m *member) bool { return slices.Contains(m.given, share.Job) })
+	i := slices.IndexFunc(g.members, func(m *member) bool { return slices.Contains(m.given, weak.Make(share.Job)) })
 	g.mu.Unlock()
 	if i < 0 {
 		done(work.Verdict{Outcome: work.Stale, Reason: "its job had ended"})

@@ -183,7 +183,11 @@ func TestSharesGoToThePoolOfTheirJob(t *testing.T) {
 		if a, b := s.submit(ofA), s.submit(ofB); a.Reason != "a" || b.Reason != "b" {
 			t.Errorf("the shares of a and b went to %q and %q", a.Reason, b.Reason)
 		}
-		s.after(2*maxJobs*time.Second, "a", "a")
+		s.after(1000*time.Second, "a", "a")
+		if verdict := s.submit(ofA); verdict.Reason != "a" {
+			t.Errorf("a share of a job that a pool would still know has the verdict %+v", verdict)
+		}
+		s.after(maxJobs*time.Second, "a", "a")
 		if verdict := s.submit(ofA); verdict.Outcome != work.Stale {
 			t.Errorf("a share of a forgotten job has the verdict %+v", verdict)
 		}

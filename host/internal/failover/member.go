@@ -5,12 +5,14 @@ import (
 	"slices"
 	"sync"
 	"time"
+	"weak"
 
 	"adit/host/internal/work"
 )
 
-// maxJobs is how many of a member's latest jobs its shares can be traced to.
-const maxJobs = 256
+// maxJobs is how many of a member's latest jobs its shares can be traced to: as many as a
+// source itself takes shares of.
+const maxJobs = 1024
 
 // A member is one source of a group, and the work.Sink of that source. The group's lock guards it.
 type member struct {
@@ -31,8 +33,9 @@ type member struct {
 	since time.Time
 	// relapses counts the times in a row that it lost its work soon after getting it.
 	relapses int
-	// given are the jobs that the group's sink has had from it, oldest first.
-	given []*work.Job
+	// given are the jobs that the group's sink has had from it, oldest first. They may be large, and
+	// one that nobody else holds can have no share.
+	given []weak.Pointer[work.Job]
 }
 
 func (m *member) start(ctx context.Context, running *sync.WaitGroup, now time.Time) {
@@ -82,7 +85,7 @@ func (m *member) remember(job *work.Job) {
 	if len(m.given) == maxJobs {
 		m.given = slices.Delete(m.given, 0, 1)
 	}
-	m.given = append(m.given, job)
+	m.given = append(m.given, weak.Make(job))
 }
 
 // SetJob hears the source's job, and passes it on if the member is or becomes the active one.
