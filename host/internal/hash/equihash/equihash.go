@@ -12,8 +12,8 @@ import (
 	"golang.org/x/crypto/blake2b"
 )
 
-// HeaderSize is the length of a header, nonce included.
-const HeaderSize = 140
+// headerSize is the length of a header, nonce included.
+const headerSize = 140
 
 // Params are n, the bits of a string, and k, the height of a solution's tree.
 type Params struct {
@@ -24,8 +24,8 @@ func (p Params) digitBits() int      { return p.N / (p.K + 1) }
 func (p Params) indexBits() int      { return p.digitBits() + 1 }
 func (p Params) stringsPerHash() int { return 512 / p.N }
 
-// SolutionSize is the length in bytes of a solution in the minimal encoding.
-func (p Params) SolutionSize() int { return p.indexBits() << p.K / 8 }
+// solutionSize is the length in bytes of a solution in the minimal encoding.
+func (p Params) solutionSize() int { return p.indexBits() << p.K / 8 }
 
 // A generator gives the strings of one header.
 type generator struct {
@@ -93,7 +93,7 @@ func (p Params) decode(solution []byte) []uint32 {
 }
 
 func (p Params) encode(indices []uint32) []byte {
-	solution := make([]byte, p.SolutionSize())
+	solution := make([]byte, p.solutionSize())
 	for at := range 8 * len(solution) {
 		bit := indices[at/p.indexBits()] >> (p.indexBits() - 1 - at%p.indexBits()) & 1
 		solution[at/8] |= byte(bit << (7 - at%8))

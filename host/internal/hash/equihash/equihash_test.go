@@ -53,7 +53,7 @@ func TestSolveGivesExactlyTheVectors(t *testing.T) {
 // solved finds a 48,5 header that has a solution.
 func solved(tb testing.TB) (p Params, header []byte, personal [8]byte, solution []byte) {
 	tb.Helper()
-	p, header, personal = Params{48, 5}, make([]byte, HeaderSize), [8]byte([]byte("ZcashPoW"))
+	p, header, personal = Params{48, 5}, make([]byte, headerSize), [8]byte([]byte("ZcashPoW"))
 	for ; header[0] < 50; header[0]++ {
 		if all := p.Solve(header, personal); len(all) > 0 {
 			return p, header, personal, all[0]
@@ -113,7 +113,7 @@ func FuzzVerify(f *testing.F) {
 	p, header, personal, solution := solved(f)
 	all := p.Solve(header, personal)
 	f.Add(solution)
-	f.Add(make([]byte, p.SolutionSize()))
+	f.Add(make([]byte, p.solutionSize()))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		known := slices.ContainsFunc(all, func(s []byte) bool { return bytes.Equal(s, data) })
 		if err := p.Verify(header, personal, data); (err == nil) != known {

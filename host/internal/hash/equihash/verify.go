@@ -8,11 +8,11 @@ import (
 
 // Verify says why a solution, in the minimal encoding, does not solve a header; nil means that it does.
 func (p Params) Verify(header []byte, personal [8]byte, solution []byte) error {
-	if len(header) != HeaderSize {
-		return fmt.Errorf("the header has %d bytes, not %d", len(header), HeaderSize)
+	if len(header) != headerSize {
+		return fmt.Errorf("the header has %d bytes, not %d", len(header), headerSize)
 	}
-	if len(solution) != p.SolutionSize() {
-		return fmt.Errorf("the solution has %d bytes, not %d", len(solution), p.SolutionSize())
+	if len(solution) != p.solutionSize() {
+		return fmt.Errorf("the solution has %d bytes, not %d", len(solution), p.solutionSize())
 	}
 	indices := p.decode(solution)
 	if !distinct(indices) {
