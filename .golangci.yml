@@ -117,14 +117,18 @@ linters:
           files: ["**/host/internal/doctor/*.go", "!$test"]
           deny: [{ pkg: adit/, desc: "the doctor is told what OpenCL lists" }]
           allow: [adit/cl]
-        hashes:
+        testenv:
           list-mode: lax
-          files: ["**/host/internal/hash/**/*.go", "!$test"]
-          deny: [{ pkg: adit/, desc: "a plain twin shares nothing with what it checks" }]
-          allow: [adit/host/internal/hash/]
-        leaves:
+          files: ["**/internal/testenv/*.go", "!$test"]
+          deny: [{ pkg: adit/, desc: "every package's tests use it" }]
+          allow: [adit/cl]
+        leaves: # all that no rule above names, so a new package needs a rule before it can import any other
           list-mode: lax
-          files: ["**/host/internal/work/*.go", "**/host/internal/sensor/*.go", "**/cl/*.go", "**/kernels/*.go", "**/configs/*.go", "!$test"]
+          files:
+            - $all
+            - "!$test"
+            - "!**/{cmd/adit,host,host/config,internal/testenv}/*.go"
+            - "!**/host/internal/{console,api,rig,demopool,tune,report,worker,stratum,solo,failover,algo,doctor}/*.go"
           deny: [{ pkg: adit/, desc: "this package imports nothing of the project" }]
           allow: [adit/internal/wholefile]
 
