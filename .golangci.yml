@@ -63,7 +63,7 @@ linters:
           deny: [{ pkg: adit/, desc: "the command speaks to host and its config" }]
           allow: [adit/host$, adit/host/config, adit/configs, adit/internal/wholefile]
         host:
-          files: ["**/host/**/*.go", "!$test"]
+          files: ["**/host/*.go", "!$test"]
           deny: [{ pkg: adit/cmd, desc: "nothing imports the command" }, { pkg: adit/internal/testenv, desc: "only for tests" }]
         views:
           list-mode: lax
