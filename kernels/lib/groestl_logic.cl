@@ -15,7 +15,7 @@
 #include "lib/groestl_sliced.cl"
 #endif
 
-INLINE void groestl_add_iv(const groestl_t *g, groestl_row_t *s)
+INLINE void groestl_add_iv(const groestl_t *g, groestl_row_t s[])
 {
     uint row = GROESTL_IV_ROW % GROESTL_ROWS;
     bool here = groestl_first_row(g) + row == GROESTL_IV_ROW;
@@ -23,7 +23,7 @@ INLINE void groestl_add_iv(const groestl_t *g, groestl_row_t *s)
 }
 
 // Hashes a block in place; the digest is columns 8 to 15. Both uses of P share their code.
-INLINE void groestl_hash_block(const groestl_t *g, groestl_row_t *s)
+INLINE void groestl_hash_block(const groestl_t *g, groestl_row_t s[])
 {
     groestl_row_t h[GROESTL_ROWS];
     groestl_copy_rows(h, s, GROESTL_ROWS);

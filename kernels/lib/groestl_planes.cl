@@ -6,6 +6,8 @@
 
 #include "lib/groestl.cl"
 
+// From OpenCL C 2.0 on a plain pointer is generic and an array parameter private, so a function that
+// passes rows on takes them as an array.
 typedef uint groestl_row_t[8];
 
 // The plane that is set in these columns, for both messages.
@@ -44,7 +46,7 @@ INLINE void groestl_add_round_constant(groestl_row_t row, uint round, uint mask)
     }
 }
 
-INLINE void groestl_complement(groestl_row_t *rows)
+INLINE void groestl_complement(groestl_row_t rows[])
 {
     UNROLL
     for (int i = 0; i < 8 * GROESTL_ROWS; i++)
@@ -69,7 +71,7 @@ INLINE uint groestl_double_add(const groestl_row_t x, const groestl_row_t y, int
 }
 
 // Turns a digest into the block that holds it as a message.
-INLINE void groestl_digest_to_block(groestl_row_t *rows, uint first_row)
+INLINE void groestl_digest_to_block(groestl_row_t rows[], uint first_row)
 {
     UNROLL
     for (int i = 0; i < 8 * GROESTL_ROWS; i++)

@@ -38,7 +38,7 @@ INLINE uint groestl_first_row(const groestl_t *g)
 }
 
 // Offers rows to the quad, until the next offer.
-INLINE void quad_offer(const groestl_t *g, const groestl_row_t *rows, int count)
+INLINE void quad_offer(const groestl_t *g, const groestl_row_t rows[], int count)
 {
 #if LANES_LOCAL
     sync_group();
@@ -52,7 +52,7 @@ INLINE void quad_offer(const groestl_t *g, const groestl_row_t *rows, int count)
 }
 
 // Takes offered[row] from a lane.
-INLINE void quad_take(const groestl_t *g, groestl_row_t out, const groestl_row_t *offered, int row, uint lane)
+INLINE void quad_take(const groestl_t *g, groestl_row_t out, const groestl_row_t offered[], int row, uint lane)
 {
     UNROLL
     for (int bit = 0; bit < 8; bit++) {
@@ -65,7 +65,7 @@ INLINE void quad_take(const groestl_t *g, groestl_row_t out, const groestl_row_t
 }
 
 // Takes a row as if the offers of this member and the three after it stood in one list of eight.
-INLINE void quad_take_ahead(const groestl_t *g, groestl_row_t out, const groestl_row_t *offered, int row)
+INLINE void quad_take_ahead(const groestl_t *g, groestl_row_t out, const groestl_row_t offered[], int row)
 {
     uint ahead = row / 2 * g->spacing;
 #if LANES_SUBGROUP && defined(cl_intel_subgroups)
@@ -129,7 +129,7 @@ INLINE uint quad_rotations(groestl_permutation_t perm, int row)
 }
 
 // Each round of Q leaves the state complemented for the next.
-INLINE void groestl_permute(const groestl_t *g, groestl_row_t *s, groestl_permutation_t perm)
+INLINE void groestl_permute(const groestl_t *g, groestl_row_t s[], groestl_permutation_t perm)
 {
     if (perm == GROESTL_Q)
         groestl_complement(s);

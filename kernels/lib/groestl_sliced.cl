@@ -58,7 +58,7 @@ INLINE void groestl_mix_bytes(groestl_row_t a[8], bool complement)
 }
 
 // Each round of Q leaves the state complemented for the next.
-INLINE void groestl_permute(const groestl_t *g, groestl_row_t *s, groestl_permutation_t perm)
+INLINE void groestl_permute(const groestl_t *g, groestl_row_t s[], groestl_permutation_t perm)
 {
     if (perm == GROESTL_Q)
         groestl_complement(s);

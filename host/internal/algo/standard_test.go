@@ -1,32 +1,51 @@
 package algo
 
 import (
-	"os"
-	"path/filepath"
+	"os/exec"
 	"strings"
 	"testing"
+
+	"adit/cl"
+	"adit/internal/testenv"
 )
 
-// With lanes = local a program is the last resort, for compilers that know only the specification.
-// AMD's for its older cards is one: it is not clang, and has none of clang's built-in macros.
-func TestPlainProgramsAreStandardOpenCL(t *testing.T) {
-	const notClang = "#undef __has_builtin\n#undef __has_attribute\n#undef __has_feature\n#undef __has_extension\n"
-	dir := t.TempDir()
-	for _, setting := range offlineSettings(radeon("Ellesmere", 64, 36)) {
-		a, knobs := parseSetting(t, setting+" lanes=local")
-		if a.Verify != nil && a.Protocol.N != 144 {
-			continue
-		}
-		plan, err := a.Plan(radeon("Ellesmere", 64, 36), knobs, 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, program := range plan.Programs {
-			if err := os.WriteFile(filepath.Join(dir, "program.cl"), []byte(notClang+program.Source), 0o600); err != nil {
+// Two kinds of driver get no vendor's instructions, and none of the tests' runtimes is like them.
+func TestProgramsAreStandardOpenCL(t *testing.T) {
+	t.Parallel()
+	khronos := arcA770()
+	khronos.Extensions, khronos.SubGroupSizes = []string{"cl_khr_subgroup_shuffle"}, nil
+	for _, c := range []struct {
+		lanes, features string
+		card            *cl.DeviceInfo
+	}{
+		// The last resort. AMD's compiler for its older cards is not clang.
+		{lanesLocal, "", radeon("Ellesmere", 64, 36)},
+		// Mesa's, in OpenCL C 3.0. There a plain pointer may be generic, which no array parameter takes.
+		{lanesSubgroup, ",+__opencl_c_int64,+__opencl_c_subgroups,+__opencl_c_generic_address_space", khronos},
+	} {
+		for _, setting := range offlineSettings(c.card) {
+			a, knobs := parseSetting(t, setting+" lanes="+c.lanes)
+			if a.Protocol.N > 144 {
+				continue
+			}
+			plan, err := a.Plan(c.card, knobs, 0)
+			if err != nil {
 				t.Fatal(err)
 			}
-			runIn(t, dir, nil, "clang-15", append(strings.Fields(program.Options),
-				"-target", "spir64", "-fsyntax-only", "-pedantic-errors", "-Wno-builtin-macro-redefined", "program.cl")...)
+			for _, program := range plan.Programs {
+				checkSyntax(t, program, c.features)
+			}
 		}
+	}
+}
+
+func checkSyntax(t *testing.T, program Program, features string) {
+	const notClang = "#undef __has_builtin\n#undef __has_attribute\n#undef __has_feature\n#undef __has_extension\n"
+	command := exec.Command(testenv.Tool(t, "clang-15"), append(strings.Fields(program.Options),
+		"-target", "spir64", "-Xclang", "-cl-ext=-all"+features,
+		"-fsyntax-only", "-pedantic-errors", "-Wno-builtin-macro-redefined", "-x", "cl", "-")...)
+	command.Stdin = strings.NewReader(notClang + program.Source)
+	if out, err := command.CombinedOutput(); err != nil {
+		t.Errorf("%s, with %s: %v\n%s", program.Name, program.Options, err, out)
 	}
 }
