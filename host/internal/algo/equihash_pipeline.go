@@ -64,7 +64,8 @@ func openPipeline(session *session, programs []*cl.Program, s *solver) *pipeline
 			p.kernels[parity] = append(p.kernels[parity], kernel)
 		}
 		for _, a := range []*array{s.memory.counters[parity], s.memory.candidateCount[parity]} {
-			session.do(func() error { return p.queue.Zero(arenas[a.arena], int(a.offset), int(a.words)) })
+			// Not Zero: NVIDIA's fill faults far into a buffer of 11 GiB.
+			session.do(func() error { return p.queue.Write(arenas[a.arena], int(a.offset), make([]uint32, a.words)) })
 		}
 	}
 	// A driver that has put off finding the memory finds it now.
