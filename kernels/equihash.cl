@@ -8,16 +8,18 @@
 //   split.cl    takes a layer from the few coarse buckets it was written to, to its many buckets
 //   round.cl    pairs a bucket, and writes the next layer and a table of the pairs
 //   last.cl     finds the pairs of the last layer that agree in all that is left: the candidates
-//   expand.cl   follows candidates back to their indices, and keeps the true solutions
+//   expand.cl   follows candidates back to their indices (trace.cl), and keeps the true solutions
+//
+// They rest on record.cl, memory.cl, string.cl, bucket.cl for reading, and write.cl for writing.
 //
 // For 144,5, with the last 12 bits of each string dropped and 14 bits chosen by the bucket:
 //
 //   layer                        0     1     2     3     4
 //   string bits in a record    118    94    70    46    22
-//   reference bits              25    26    26    26    26
+//   reference bits              25    26    26    38    26
 //   words in a record            5     4     3     3     2
 //
-// A reference is a string's index in layer 0, and later the bucket and number of the record's pair.
+// A reference is a string's index in layer 0, and later names the record's pair and that pair's bucket.
 //
 // Each step is a program of its own, built from this file with one STEP_ set to 1. The host works
 // out every size (host/internal/algo/equihash_layer.go) and passes it as a compile-time parameter.

@@ -1,35 +1,18 @@
-// From candidates to solutions. Each leaf of a candidate's tree is traced back to its index, going
-// from a pair to a slot to that record's reference, layer by layer. A candidate is a solution if
-// its indices all differ and the bits that layer 0 dropped XOR to zero too.
+// From candidates to solutions. A work-item traces each leaf of a candidate's tree back to its index.
+// The candidate is a solution if its indices all differ, and the bits that layer 0 dropped XOR to zero.
 //
-// The results are a count, and for each solution its nonce's tag and its indices, in tree order.
-// The count is never cleared: it stood at first_result when the batch began.
-// The host swaps halves into the order that the encoding wants.
+//   results: | count | for each solution: its nonce's tag, and its indices in tree order |
+//
+// The count is never cleared: it stood at first_result when the batch began. The host swaps halves
+// into the order that the encoding wants.
 
-#include "equihash/memory.cl"
-#include "equihash/string.cl"
+#include "equihash/trace.cl"
 
-#define LEAVES (1 << K)
 #define TREES (LOCAL_SIZE > LEAVES ? LOCAL_SIZE / LEAVES : 1) // that a work-group takes at a time
 #define SET_SIZE (2 * LEAVES)
 #define NO_INDEX 0xffffffffu
-#define NO_PLACE 0xffffffffu
 
 #define FOR_ENTRIES(i, count) for (uint i = me(); i < (count); i += LOCAL_SIZE)
-
-// What is left of a layer once it has been paired.
-typedef struct {
-    // A reference starts at the top of references[at * stride + stride_offset], and may go on in the word before.
-    place_t references;
-    uint stride, stride_offset;
-    uint slots, slot_bits;
-    // With positions, `at` is the record's place in the coarse buckets; otherwise its slot.
-    place_t positions;
-    uint coarse_slots, split_bits;
-    // The table of the round that wrote the layer. Without one, a reference holds both slots itself.
-    place_t pairs;
-    uint pairs_per_bucket, pair_bits;
-} trail_t;
 
 typedef struct {
     trail_t layer[K];
@@ -37,50 +20,6 @@ typedef struct {
     // What the next nonce but one needs cleared, and what the next one does.
     place_t counters, next_candidate_count;
 } trails_t;
-
-// The slot, among all buckets, of the record that a leaf lies under in layer r.
-INLINE uint slot_above(trail_t trail, uint bucket, uint pair, uint leaf, uint r)
-{
-    return bucket * trail.slots + top_bits(leaf >> r & 1 ? pair : pair << 16, trail.slot_bits);
-}
-
-// Searches the windows (split.cl) of a candidate's two records, each by the leaves under it. The two
-// have the same bits and may share a window, so the left takes the first match and the right the last.
-INLINE void search_window(memory_t memory, trail_t trail, uint2 candidate, uint leaf, local uint *found)
-{
-    uint bucket = candidate.x, word = array_at(memory, trail.positions)[slot_above(trail, bucket, candidate.y, leaf, K - 1)];
-    uint wanted = low_bits(bucket, trail.split_bits) << LAST_STRING_BITS | low_bits(word, LAST_STRING_BITS);
-    uint first = (word >> LAST_STRING_BITS) * WINDOW, side = leaf / (LEAVES / 2);
-    global const uint *records = array_at(memory, trail.references) + (bucket >> trail.split_bits) * trail.coarse_slots * trail.stride;
-    for (uint at = first + leaf % (LEAVES / 2); at < min(first + WINDOW, trail.coarse_slots); at += LEAVES / 2)
-        if (low_bits(records[at * trail.stride], LAST_STRING_BITS + trail.split_bits) == wanted)
-            atomic_max(found + side, side ? at : trail.coarse_slots - 1 - at);
-}
-
-INLINE uint trace_leaf(memory_t memory, const trails_t *trails, uint2 candidate, uint leaf, local const uint *found)
-{
-    uint bucket = candidate.x, pair = candidate.y, reference = 0;
-    UNROLL
-    for (int r = K - 1; r >= 0; r--) {
-        trail_t trail = trails->layer[r];
-        uint at = slot_above(trail, bucket, pair, leaf, r), first_coarse = (bucket >> trail.split_bits) * trail.coarse_slots;
-        if (WINDOW > 0 && r == K - 1)
-            at = first_coarse + (leaf < LEAVES / 2 ? trail.coarse_slots - 1 - found[0] : found[1]);
-        else if (trail.positions != NO_PLACE)
-            at = first_coarse + (array_at(memory, trail.positions)[at] >> trail.split_bits);
-        global const uint *word = array_at(memory, trail.references) + at * trail.stride + trail.stride_offset;
-        reference = *word;
-        if (r > 0) {
-            uint more = trail.pair_bits + BUCKET_BITS > 32 ? word[-1] : 0;
-            bucket = top_bits(funnel_right(reference, more, 32 - trail.pair_bits), BUCKET_BITS);
-            if (trail.pairs != NO_PLACE)
-                pair = array_at(memory, trail.pairs)[bucket * trail.pairs_per_bucket + top_bits(reference, trail.pair_bits)];
-            else
-                pair = with_top_of(reference << trail.pair_bits / 2 >> 16, 16, reference);
-        }
-    }
-    return top_bits(reference, INDEX_BITS);
-}
 
 // Adds an index to a hash set, and says whether it was there already.
 INLINE bool add_to_set(local uint *set, uint index)
@@ -115,9 +54,10 @@ INLINE void clear_counters(memory_t memory, const trails_t *trails)
 KERNEL(LOCAL_SIZE) expand(ARENAS, trails_t trails, blake2b_midstate_t midstate,
                           global uint *results, uint first_result, uint capacity, uint tag)
 {
-    local uint indices[TREES * LEAVES], sets[TREES * SET_SIZE], found[2 * TREES], repeats[TREES], sum[TREES], result[TREES];
+    local uint indices[TREES * LEAVES], sets[TREES * SET_SIZE], found[2 * TREES];
+    local uint repeats[TREES], sum[TREES], result[TREES];
     memory_t memory = MEMORY;
-    global const uint2 *candidates = (global const uint2 *)array_at(memory, trails.candidates);
+    global const node_t *candidates = (global const node_t *)array_at(memory, trails.candidates);
     uint count = min(*array_at(memory, trails.candidate_count), (uint)CANDIDATES);
     clear_counters(memory, &trails);
 
@@ -133,13 +73,15 @@ KERNEL(LOCAL_SIZE) expand(ARENAS, trails_t trails, blake2b_midstate_t midstate,
 #if WINDOW
         FOR_ENTRIES(i, TREES * LEAVES) {
             uint tree = i / LEAVES;
-            search_window(memory, trails.layer[K - 1], candidates[first + min(tree, trees - 1)], i % LEAVES, found + 2 * tree);
+            node_t root = candidates[first + within(tree, trees)];
+            search_window(memory, trails.layer[K - 1], root, i % LEAVES, found + 2 * tree);
         }
         sync_group();
 #endif
         FOR_ENTRIES(i, TREES * LEAVES) {
             uint tree = i / LEAVES;
-            indices[i] = trace_leaf(memory, &trails, candidates[first + min(tree, trees - 1)], i % LEAVES, found + 2 * tree);
+            node_t root = candidates[first + within(tree, trees)];
+            indices[i] = trace_leaf(memory, trails.layer, root, i % LEAVES, found + 2 * tree);
             if (add_to_set(sets + tree * SET_SIZE, indices[i]) || tree >= trees)
                 atomic_inc(repeats + tree);
         }

@@ -72,12 +72,16 @@ INLINE uint piece_words(uint words)
 // One access to an array of pieces of 1, 2 or 4 words. OpenCL C 1.2 has no pointer for both kinds of memory.
 INLINE uint4 load_global_piece(global const uint *array, uint width, uint at)
 {
-    return width == 4 ? ((global const uint4 *)array)[at] : width == 2 ? ((global const uint2 *)array)[at].xyxy : (uint4)(array[at]);
+    if (width == 4)
+        return ((global const uint4 *)array)[at];
+    return width == 2 ? ((global const uint2 *)array)[at].xyxy : (uint4)(array[at]);
 }
 
 INLINE uint4 load_local_piece(local const uint *array, uint width, uint at)
 {
-    return width == 4 ? ((local const uint4 *)array)[at] : width == 2 ? ((local const uint2 *)array)[at].xyxy : (uint4)(array[at]);
+    if (width == 4)
+        return ((local const uint4 *)array)[at];
+    return width == 2 ? ((local const uint2 *)array)[at].xyxy : (uint4)(array[at]);
 }
 
 INLINE void store_global_piece(global uint *array, uint width, uint at, uint4 piece)

@@ -82,8 +82,8 @@ INLINE void sort_record(sorter_t sorter, record_t *record, uint slot, uint ticke
 {
     uint rank = low_bits(ticket, 16), start = sorter.keys[ticket >> 16];
     uint place = low_bits(start, 16) + rank;
-    uint last = SORTED_WORDS - 1;
-    record->word[last] = with_top_of(last < words_for(REST_BITS) ? record->word[last] : 0, SLOT_BITS, slot << (32 - SLOT_BITS));
+    uint last = SORTED_WORDS - 1, rest = last < words_for(REST_BITS) ? record->word[last] : 0;
+    record->word[last] = with_top_of(rest, SLOT_BITS, slot << (32 - SLOT_BITS));
     store_sorted(sorter, place, record);
 
     uint first = (start >> 16) + rank * (rank - 1) / 2;
@@ -115,6 +115,15 @@ INLINE bool cancels(const record_t *sum)
     return (low_bits(sum->word[0], REST_BITS) | (REST_BITS > 32 ? low_bits(sum->word[1], REST_BITS - 32) : 0)) == 0;
 }
 
+// A reference is | the pair, in PAIR_BITS | its bucket |. The pair is its number in the table or,
+// where a record has room for them, its two slots.
+INLINE void refer_to_pair(record_t *sum, uint bucket, uint number, uint slots)
+{
+    uint pair = PAIR_TABLE ? number << (32 - PAIR_BITS) : with_top_of(slots << 16 >> SLOT_BITS, SLOT_BITS, slots);
+    uint rest = bucket << (32 - BUCKET_BITS);
+    address_record(sum, with_top_of(rest >> PAIR_BITS, PAIR_BITS, pair), rest << (32 - PAIR_BITS), &OUT);
+}
+
 INLINE void pair_bucket(const step_t *step, uint bucket)
 {
     constant format_t *format = &OUT;
@@ -130,8 +139,10 @@ INLINE void pair_bucket(const step_t *step, uint bucket)
         return;
 
     uint tickets[TURNS(SLOTS)];
-    FOR_TURNS(turn, SLOTS)
-        tickets[turn] = reaches(turn, count, SURE_SLOTS) ? atomic_inc(keys + bit_field(records[turn].word, REST_BITS, KEY_BITS)) : 0;
+    FOR_TURNS(turn, SLOTS) {
+        uint key = bit_field(records[turn].word, REST_BITS, KEY_BITS);
+        tickets[turn] = reaches(turn, count, SURE_SLOTS) ? atomic_inc(keys + key) : 0;
+    }
     sync_group();
 
     place_keys(sorter, total);
@@ -154,13 +165,9 @@ INLINE void pair_bucket(const step_t *step, uint bucket)
         if (reaches(turn, pairs, SURE_PAIRS)) {
             uint slots = combine_pair(sorter, entry_at(turn), sum);
             bool dropped = DROP_ZEROS != 0 && cancels(sum);
-#if PAIR_TABLE
-            table[turn * LOCAL_SIZE] = slots;
-            address_record(sum, entry_at(turn) << (32 - PAIR_BITS) | bucket << (32 - PAIR_BITS - BUCKET_BITS), 0, format);
-#else
-            uint both = with_top_of(slots << 16 >> SLOT_BITS, SLOT_BITS, slots), place = bucket << (32 - BUCKET_BITS);
-            address_record(sum, with_top_of(place >> PAIR_BITS, PAIR_BITS, both), place << (32 - PAIR_BITS), format);
-#endif
+            if (PAIR_TABLE)
+                table[turn * LOCAL_SIZE] = slots;
+            refer_to_pair(sum, bucket, entry_at(turn), slots);
             if (dropped)
                 sum->bin = NO_BIN;
         }

@@ -7,7 +7,7 @@
 // records, and the cache serves it, since the fine buckets of one coarse bucket run together.
 //
 // With a WINDOW, the layer is the last, and the round needs only string bits. What is dealt out is
-// | position / WINDOW | string bits |, and expand.cl looks the candidates' few records up again.
+// | position / WINDOW | string bits |, and trace.cl looks the candidates' few records up again.
 
 #define TILE OUT_MOST
 #define TILES DIV_UP(COARSE_SLOTS, TILE)
@@ -35,7 +35,8 @@ INLINE void split_records(const step_t *step, uint bucket, uint first, uint coun
 #if WINDOW
         address_record(record, position / WINDOW << format->bin_at, 0, format);
 #else
-        address_record(record, record->word[COARSE_WORDS - 1], record->word[COARSE_WORDS > 1 ? COARSE_WORDS - 2 : 0], format);
+        uint last = COARSE_WORDS - 1;
+        address_record(record, record->word[last], last > 0 ? record->word[last - 1] : 0, format);
 #endif
 #endif
     }
@@ -54,7 +55,7 @@ INLINE void split_tile(const step_t *step, uint tile)
     uint bucket = tile / TILES, first = tile % TILES * TILE;
     uint filled = array_at(step->memory, step->places.coarse.counters)[bucket * COARSE_COUNTER_STRIDE];
     uint count = room_left(min(filled, (uint)COARSE_SLOTS), first);
-#if SHORTCUTS
+#if SHORTCUTS // nearly every tile is full, and needs no tests
     if (count >= TILE)
         split_records(step, bucket, first, TILE, TILE);
     else if (count > 0)

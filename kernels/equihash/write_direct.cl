@@ -16,12 +16,12 @@ INLINE void reserve_slots(uint *slots, const record_t *records, uint sure, const
 
 INLINE void write_singly(const record_t *records, uint sure, constant format_t *format, target_t target)
 {
-    uint slots[MAX_TURNS], width = piece_words(format->words);
+    uint slots[MAX_TURNS], width = piece_words(format->words), pieces = format->words / width;
     reserve_slots(slots, records, sure, format, target);
     FOR_TURNS(turn, format->most) {
         if (slots[turn] != NO_SLOT) {
             FOR_PIECES(w, format->words, width)
-                store_global_piece(target.records + w, width, slots[turn] * (format->words / width), get_piece(&records[turn], w));
+                store_global_piece(target.records + w, width, slots[turn] * pieces, get_piece(&records[turn], w));
         }
     }
 }
@@ -37,7 +37,8 @@ INLINE half_sector_t half_of(const record_t *record, uint slot, constant format_
     uint word[8] = {0};
     FOR_WORDS(w, format->words)
         word[w] = record->word[w];
-    return (half_sector_t){upper ? (uint4)(word[4], word[5], word[6], word[7]) : (uint4)(word[0], word[1], word[2], word[3]), slot};
+    uint4 low = (uint4)(word[0], word[1], word[2], word[3]), high = (uint4)(word[4], word[5], word[6], word[7]);
+    return (half_sector_t){upper ? high : low, slot};
 }
 
 // Swaps with the work-item whose number differs in its lowest bit.
@@ -66,7 +67,8 @@ INLINE void store_half(target_t target, half_sector_t part, bool upper)
 }
 
 // Even work-items write lower halves and odd ones upper halves: first the even one's record, then the odd one's.
-INLINE void write_sectors(const step_t *step, const record_t *records, uint sure, constant format_t *format, target_t target)
+INLINE void write_sectors(const step_t *step, const record_t *records, uint sure, constant format_t *format,
+                          target_t target)
 {
     uint slots[MAX_TURNS];
     bool odd = me() & 1;

@@ -162,6 +162,9 @@ func (p *Plan) addProgram(name, file string, parameters defines, options ...stri
 	}
 	all := p.vendorDefines()
 	maps.Copy(all, parameters)
+	if p.device.Platform == "Oclgrind" {
+		all["OCLGRIND"] = true
+	}
 	options = append([]string{p.languageOption()}, options...)
 	for _, key := range slices.Sorted(maps.Keys(all)) {
 		value := all[key]
