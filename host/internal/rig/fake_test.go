@@ -168,7 +168,7 @@ func (w *fakeWorker) finish(batch worker.Task, leavesTask bool) {
 	}
 }
 
-// A fakePool keeps every share, and fails the test at a duplicate or a wrong one.
+// A fakePool keeps every share, and fails the test at a duplicate, a wrong one, or one that comes after its end.
 type fakePool struct {
 	t     *testing.T
 	mutex sync.Mutex
@@ -177,6 +177,7 @@ type fakePool struct {
 	judge   func(n int) work.Verdict
 	waiting []func(work.Verdict)
 	fail    chan error
+	ended   bool
 }
 
 func (p *fakePool) Run(ctx context.Context, _ work.Sink) (err error) {
@@ -186,6 +187,7 @@ func (p *fakePool) Run(ctx context.Context, _ work.Sink) (err error) {
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
+	p.ended = true
 	for _, done := range p.waiting {
 		done(work.Verdict{Outcome: work.Unanswered})
 	}
@@ -197,6 +199,9 @@ func (p *fakePool) Submit(share work.Share, done func(work.Verdict)) {
 	defer p.mutex.Unlock()
 	if p.seen[string(share.Header)] || !bytes.Equal(share.Solution, solve(share.Header)) || !share.Job.Target.MetBy(share.Hash) {
 		p.t.Errorf("job %s, position %d: a duplicate or wrong share", share.Job.ID, share.Position)
+	}
+	if p.ended {
+		p.t.Errorf("job %s, position %d: the share came after the source had stopped", share.Job.ID, share.Position)
 	}
 	p.seen[string(share.Header)] = true
 	var verdict work.Verdict
