@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,11 +25,11 @@ func (h *Host) CheckConfig(ctx context.Context, path string) error {
 	named := []*algo.Algorithm{h.config.Algorithm}
 	if len(h.config.Pools) > 0 {
 		a, err := h.algorithm(defaultAlgorithm)
-		if err == nil {
-			_, err = h.source(a, h.config.Pools)
-		}
 		if err != nil {
 			return config.Errorf("%s: %w", path, err)
+		}
+		if _, err := h.source(a, h.config.Pools); err != nil {
+			return err
 		}
 	}
 	for _, entry := range h.config.Entries {
@@ -133,7 +134,7 @@ func (h *Host) InitConfig(ctx context.Context, path string) error {
 	if err := wholefile.Write(path, []byte(text.String()), 0o600); err != nil {
 		return err
 	}
-	logrus.Infof("wrote %s; put in your pool and wallet, then run: adit -c %s", path, path)
+	logrus.Infof("wrote %s; see that it has your pool and wallet, then run: adit -c %s", path, path)
 	return nil
 }
 
@@ -150,8 +151,12 @@ algo = %q
 	if a.Verify != nil {
 		fmt.Fprintf(to, "pers = %q  # the coin's 8 bytes, or \"auto\" for the pool's\n", pers)
 	}
-	fmt.Fprint(to, `# devices = "0,1"        # indices, PCI addresses or vendors; otherwise every GPU
-# max_memory = "2.5GiB"  # for each device
+	if len(h.config.Devices) > 0 {
+		fmt.Fprintf(to, "devices = %q\n", strings.Join(h.config.Devices, ","))
+	} else {
+		fmt.Fprintln(to, `# devices = "0,1"        # indices, PCI addresses or vendors; otherwise every GPU`)
+	}
+	fmt.Fprint(to, `# max_memory = "2.5GiB"  # for each device
 # temp_limit = 85        # pause a card at this many degrees Celsius
 # api = "4067"           # a web page at http://127.0.0.1:4067/
 # log_file = 'adit.log'
@@ -160,10 +165,11 @@ algo = %q
 `)
 	pools := h.config.Pools
 	if len(pools) == 0 {
-		pools = []config.Pool{{URL: "stratum+tcp://pool.example:3333", User: "WALLET.rig1"}}
+		pools = []config.Pool{h.config.PoolDefaults}
 	}
 	for _, pool := range pools {
-		fmt.Fprintf(to, "[[pool]]\nurl = %q\nuser = %q\npass = \"x\"\n\n", pool.URL, pool.User)
+		fmt.Fprintf(to, "[[pool]]\nurl = %q\nuser = %q\npass = %q\n\n",
+			cmp.Or(pool.URL, "stratum+tcp://pool.example:3333"), cmp.Or(pool.User, "WALLET.rig1"), cmp.Or(pool.Pass, "x"))
 	}
 	fmt.Fprint(to, `# Each device's knobs, as the miner would choose them; "adit algos" explains them. One that you
 # set comes before any tuning, and never falls back: it works or is an error.

@@ -40,25 +40,21 @@ type layer struct {
 // userKnobs gives what the user set for a device, and where each knob was set.
 func (h *Host) userKnobs(m *machine, d *device, a *algo.Algorithm) (algo.Knobs, map[string]string) {
 	knobs, places := algo.Knobs{}, map[string]string{}
-	lay := func(place string, stronger algo.Knobs) {
-		knobs = knobs.With(stronger)
-		for key := range stronger {
-			places[key] = place
-		}
-	}
 	for _, entry := range h.config.Entries {
 		if d.matches(entry.Match) && (entry.Algorithm == nil || entry.Algorithm == a) {
-			lay(entry.Place, entry.Knobs)
+			knobs = knobs.With(entry.Knobs)
+			maps.Copy(places, entry.Places)
 		}
 	}
 	if h.config.Variant != "" {
-		lay("--variant", algo.Knobs{"variant": h.config.Variant})
+		knobs, places["variant"] = knobs.With(algo.Knobs{"variant": h.config.Variant}), "--variant"
 	}
 	// Equihash has no use for an intensity: one nonce fills a card.
 	if list := h.config.Intensity; len(list) > 0 && a.Verify == nil {
 		if intensity := list[min(max(slices.Index(m.chosen, d), 0), len(list)-1)]; intensity > 0 {
 			whole, fraction := math.Modf(intensity)
-			lay("--intensity", algo.Knobs{"batch_size": fmt.Sprint(uint64(math.Exp2(whole) * (1 + fraction)))})
+			size := fmt.Sprint(uint64(math.Exp2(whole) * (1 + fraction)))
+			knobs, places["batch_size"] = knobs.With(algo.Knobs{"batch_size": size}), "--intensity"
 		}
 	}
 	return knobs, places

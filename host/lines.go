@@ -64,7 +64,11 @@ func parseLine(number int, text []byte) *line {
 	l := &line{number: number}
 	var raw map[string]json.RawMessage
 	if err := json.Unmarshal(text, &raw); err != nil || raw == nil {
-		l.refuse(`it is not a JSON object; write each on one line, as {"header": "..."}`)
+		cause := ""
+		if syntax, is := errors.AsType[*json.SyntaxError](err); is {
+			cause = fmt.Sprintf(" (%v, at byte %d)", syntax, syntax.Offset)
+		}
+		l.refuse(`it is not a JSON object%s; write each on one line, as {"header": "..."}, with nothing around it`, cause)
 	}
 	// A key in other letters is taken only if the right one is missing, as other keys are to be ignored.
 	l.fields = map[string]json.RawMessage{}

@@ -54,6 +54,8 @@ func (m *machine) close() { m.launcher.Close() }
 func (h *Host) announce(m *machine) {
 	if m.all[0].kind == processor {
 		logrus.Warn("no GPU was found, so the CPU is used, which is very slow; `adit doctor` says why a card is missing")
+	} else if at := slices.IndexFunc(m.chosen, func(d *device) bool { return d.kind == processor }); at >= 0 {
+		logrus.Warnf("%v is the CPU, which is very slow; if -d was to choose a card, see `adit devices`", m.chosen[at])
 	}
 	h.warnOfIdleEntries(m)
 }

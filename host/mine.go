@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
+	"time"
 
 	"github.com/sirupsen/logrus"
 
@@ -69,7 +71,16 @@ func (h *Host) whatToMine() (*algo.Algorithm, work.Source, error) {
 
 func (h *Host) mine(ctx context.Context, m *machine, a *algo.Algorithm, starters []*starter, source work.Source) error {
 	settings := rig.Config{Algorithm: a, SharesLimit: h.config.SharesLimit, SelfTestEvery: h.config.SelfTestInterval, Quiet: h.config.Quiet}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	// The time limit is on mining, so it starts when the first device has compiled and passed its self-test.
+	startClock := sync.OnceFunc(func() {
+		if h.config.TimeLimit > 0 {
+			time.AfterFunc(h.config.TimeLimit, stop)
+		}
+	})
 	for _, s := range starters {
+		s.started = startClock
 		settings.Cards = append(settings.Cards, s.card())
 	}
 	r := rig.New(settings, source)
@@ -83,11 +94,6 @@ func (h *Host) mine(ctx context.Context, m *machine, a *algo.Algorithm, starters
 	h.announce(m)
 	if h.config.Demo && len(h.config.Pools) > 0 {
 		logrus.Warn("the demo earns nothing, and the pools that are set are not used")
-	}
-	if h.config.TimeLimit > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, h.config.TimeLimit)
-		defer cancel()
 	}
 	err = r.Run(ctx)
 	stopMonitor()

@@ -2,14 +2,12 @@ package host
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"sync"
 
 	"github.com/sirupsen/logrus"
 
-	"adit/host/config"
 	"adit/host/internal/api"
 	"adit/host/internal/rig"
 	"adit/host/internal/solo"
@@ -35,17 +33,13 @@ func (h *Host) monitor(r *rig.Rig, starters []*starter) (stop func(), err error)
 		{"api", h.config.API, "the web page is at http://%v/", miner.ServeWeb},
 		{"ccminer-api", h.config.CcminerAPI, "ccminer's API is at %v", miner.ServeCcminer},
 	} {
-		// To ccminer, a port of 0 means no API.
-		if server.address == "" || server.flag == "ccminer-api" && server.address == "0" {
+		if server.address == "" {
 			continue
 		}
 		listener, err := api.Listen(server.address)
 		if err != nil {
 			stop()
-			if err = fmt.Errorf("--%s: %w", server.flag, err); errors.Is(err, api.ErrAddress) {
-				err = &config.Error{Err: err}
-			}
-			return nil, err
+			return nil, fmt.Errorf("--%s: %w", server.flag, err)
 		}
 		logrus.Infof(server.notice, listener.Addr())
 		watchers.Go(func() {

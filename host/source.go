@@ -21,7 +21,9 @@ func (h *Host) source(a *algo.Algorithm, pools []config.Pool) (work.Source, erro
 	for i, pool := range pools {
 		var err error
 		if sources[i], err = h.client(a, pool); err != nil {
-			if len(pools) > 1 {
+			if pool.Place != "" {
+				err = fmt.Errorf("%s: %w", pool.Place, err)
+			} else if len(pools) > 1 {
 				err = fmt.Errorf("pool %d: %w", i+1, err)
 			}
 			return nil, &config.Error{Err: err}

@@ -30,6 +30,8 @@ type starter struct {
 	launch   func(context.Context, worker.Setup, worker.Watch) (*worker.Process, error)
 	gate     *gate
 	settled  bool
+	// started, unless it is nil, hears of each worker that a rig gets.
+	started func()
 	// step is the latest of a first start, or nil before any.
 	step atomic.Pointer[worker.Progress]
 }
@@ -92,6 +94,9 @@ func (s *starter) card() rig.Card {
 			p, err := s.start(ctx, progress)
 			if err != nil {
 				return nil, err
+			}
+			if s.started != nil {
+				s.started()
 			}
 			return p, nil
 		},

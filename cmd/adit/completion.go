@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,9 +26,19 @@ _adit() {
   offers=(${(f)"$(${words[1]} completion --words -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})
   compadd -a offers || _files
 }
-if [[ $funcstack[1] == _adit ]]; then _adit "$@"; else compdef _adit adit; fi
+if [[ $funcstack[1] == _adit ]]; then
+  _adit "$@"
+else
+  (( $+functions[compdef] )) || { autoload -U compinit && compinit }
+  compdef _adit adit
+fi
 `,
-	"fish": `complete -c adit -a '(adit completion --words -- (commandline -opc)[2..-1] (commandline -ct | string collect --allow-empty) 2>/dev/null)'
+	"fish": `function __adit_offers
+  set -l words (commandline -opc)
+  set -l word (commandline -ct)
+  $words[1] completion --words -- $words[2..] "$word" 2>/dev/null | string match -v ''
+end
+complete -c adit -n 'count (__adit_offers) >/dev/null' -f -a '(__adit_offers)'
 `,
 }
 
@@ -75,6 +86,8 @@ func offers(app *cli.App, words []string) (list []string) {
 		for _, flag := range command.VisibleFlags() {
 			list = append(list, dashed(flag.Names()[0]))
 		}
+	case command.Name == "completion":
+		list = slices.Sorted(maps.Keys(completionScripts))
 	default:
 		for _, sub := range command.VisibleCommands() {
 			list = append(list, sub.Name)

@@ -18,7 +18,7 @@ func configCommand(s *shared) *cli.Command {
 			Name:      "init",
 			Usage:     "write a commented config for this rig, to a new FILE or to standard output",
 			ArgsUsage: "[FILE]",
-			Flags:     s.flags("Algorithm devices url user"),
+			Flags:     s.flags("Algorithm devices url user pass"),
 			Action: func(c *cli.Context) error {
 				if c.NArg() > 1 {
 					return strayArgument(c, c.Args().Get(1))

@@ -19,18 +19,18 @@ type shared struct {
 // flags gives a command's own flags and all shared ones. Its help shows only those that are named,
 // by their own name or their group's, and the config file.
 func (s *shared) flags(shown string, own ...cli.Flag) []cli.Flag {
-	own = append(own, &cli.GenericFlag{
+	own = append(own, eachName(cli.GenericFlag{
 		Name: "config", Aliases: []string{"c"}, Usage: "read settings from the TOML `FILE`; flags win over it", TakesFile: true,
 		Value: &recorder{record: func(path string) { s.configFile = path }},
-	})
+	})...)
 	names := strings.Fields(shown)
 	for _, o := range config.Options {
 		record := func(value string) { s.settings = append(s.settings, config.Setting{Name: o.Name, Value: value}) }
-		own = append(own, &optionFlag{isSwitch: o.IsSwitch(), GenericFlag: cli.GenericFlag{
+		own = append(own, eachName(cli.GenericFlag{
 			Name: o.Name, Aliases: o.Aliases, Usage: o.Help, Category: string(o.Group),
 			Hidden: !slices.Contains(names, o.Name) && !slices.Contains(names, string(o.Group)),
 			Value:  &recorder{isSwitch: o.IsSwitch(), record: record},
-		}})
+		})...)
 	}
 	return own
 }
@@ -52,15 +52,27 @@ func (s *shared) runWithArguments(c *cli.Context, command func(*host.Host) error
 	return host.Run(c.Context, settings, command)
 }
 
-// An optionFlag is a flag for a config.Option. Only its help tells a switch from the others.
-type optionFlag struct {
-	cli.GenericFlag
-	isSwitch bool
+// eachName makes a flag of each name, since cli refuses two names of one flag, as in `-o A --url B`.
+// The help shows them as one.
+func eachName(whole cli.GenericFlag) (flags []cli.Flag) {
+	help := cli.FlagStringer(&optionFlag{GenericFlag: whole})
+	for i, name := range whole.Names() {
+		one := whole
+		one.Name, one.Aliases, one.Hidden = name, nil, whole.Hidden || i > 0
+		flags = append(flags, &optionFlag{one, help})
+	}
+	return flags
 }
 
-func (f *optionFlag) TakesValue() bool { return !f.isSwitch }
+// An optionFlag is a flag whose Value is a *recorder.
+type optionFlag struct {
+	cli.GenericFlag
+	help string
+}
 
-func (f *optionFlag) String() string { return cli.FlagStringer(f) }
+func (f *optionFlag) TakesValue() bool { return !f.Value.(*recorder).isSwitch }
+
+func (f *optionFlag) String() string { return f.help }
 
 // A recorder is a flag.Value that passes its text on as it is: cli's own lists would split a password at its commas.
 type recorder struct {
@@ -68,19 +80,13 @@ type recorder struct {
 	record   func(string)
 }
 
-// copied is what cli hands to a flag's other names. No argument can hold a NUL.
-const copied = "\x00"
-
 func (r *recorder) Set(value string) error {
-	if value != copied {
-		r.record(value)
-	}
+	r.record(value)
 	return nil
 }
 
-func (r *recorder) Serialize() string { return copied }
-func (r *recorder) String() string    { return "" }
-func (r *recorder) IsBoolFlag() bool  { return r.isSwitch }
+func (r *recorder) String() string   { return "" }
+func (r *recorder) IsBoolFlag() bool { return r.isSwitch }
 
 // flagsFirst moves a command's arguments behind its flags, since cli reads no flag after the first argument.
 func flagsFirst(app *cli.App, args []string) []string {

@@ -43,9 +43,6 @@ func explainUsage(c *cli.Context, err error, _ bool) error {
 	if name, found := strings.CutPrefix(err.Error(), "flag needs an argument: -"); found {
 		return config.Errorf("%s needs a value; %s", dashed(name), help)
 	}
-	if names, found := strings.CutPrefix(err.Error(), "Cannot use two forms of the same flag: "); found {
-		return config.Errorf("%s are two names of one option; keep to one", strings.Replace(names, " ", " and ", 1))
-	}
 	name, found := strings.CutPrefix(err.Error(), "flag provided but not defined: -")
 	if !found {
 		return config.Errorf("%w; %s", err, help)
@@ -77,6 +74,12 @@ func dashed(name string) string {
 }
 
 func strayArgument(c *cli.Context, word string) error {
+	if strings.IndexAny(word, "–—−") == 0 {
+		return config.Errorf("%q begins with a long dash, as text from a web page may; type - or -- in its place", word)
+	}
+	if slices.ContainsFunc(c.Command.Flags, func(flag cli.Flag) bool { return len(word) > 1 && slices.Contains(flag.Names(), word) }) {
+		return config.Errorf("stray argument %q; did you mean %s?", word, dashed(word))
+	}
 	var commands []string
 	for _, command := range c.Command.Subcommands {
 		commands = append(commands, command.Name)

@@ -36,8 +36,9 @@ type Config struct {
 	MaxMemory uint64
 	NoTune    bool
 
-	// Pools are in order of preference.
+	// Pools are in order of preference. If there is none, PoolDefaults has what was set for all pools.
 	Pools           []Pool
+	PoolDefaults    Pool
 	Demo            bool
 	DemoJobInterval time.Duration
 
@@ -47,6 +48,7 @@ type Config struct {
 	SelfTestInterval time.Duration
 	TempLimit        float64
 
+	// API and CcminerAPI are a host and a port to listen on.
 	API, CcminerAPI    string
 	LogFile, LogFormat string
 	Debug, Quiet       bool
@@ -59,6 +61,8 @@ type Config struct {
 
 // A Pool is a Stratum server or a node.
 type Pool struct {
+	// Place names the file and line of the URL. It is empty for a flag.
+	Place           string
 	URL, User, Pass string
 	Proxy           string
 	Fingerprint     string
@@ -85,7 +89,7 @@ func Errorf(format string, args ...any) error { return &Error{fmt.Errorf(format,
 // A Setting is an Option's value, as typed.
 type Setting struct {
 	Name, Value string
-	// place names the file and table that it stands in. It is empty for a flag.
+	// place names the file, line and table that it stands in. It is empty for a flag.
 	place string
 }
 
@@ -221,7 +225,9 @@ func (c *Config) settlePools(file *file, flags []Setting) error {
 			return err
 		}
 	}
-	c.Pools = pools[:len(own)]
+	if c.Pools = pools[:len(own)]; len(own) == 0 {
+		c.PoolDefaults = pools[0]
+	}
 	return nil
 }
 
@@ -231,6 +237,9 @@ func (p *Pool) apply(settings []Setting) error {
 			if err := set(p, s.Value); err != nil {
 				return s.refuse(err)
 			}
+		}
+		if s.Name == "url" {
+			p.Place = s.place
 		}
 	}
 	return nil
@@ -248,9 +257,9 @@ func Closest(word string, names []string) string {
 }
 
 // unknownKey is the error for a key that is none of `known`.
-func unknownKey(place, key string, known []string, otherwise string) error {
+func unknownKey(at place, key string, known []string, otherwise string) error {
 	if near := Closest(key, known); near != "" {
 		otherwise = fmt.Sprintf("did you mean %q?", near)
 	}
-	return Errorf("%s: unknown key %q; %s", place, key, otherwise)
+	return Errorf("%s: unknown key %q; %s", at, key, otherwise)
 }

@@ -63,7 +63,7 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 	want := mustLoad(t, clean)
 	if want.Algorithm.Name != "equihash144_5" || !want.AutoPersonal || want.MaxMemory != 5<<29 || want.TimeLimit != 90*time.Second ||
 		want.LogFile != `C:\риг\adit.log` || !reflect.DeepEqual(want.Devices, []string{"0", "intel"}) ||
-		!reflect.DeepEqual(want.Pools, []Pool{{URL: "stratum+tcp://pool.example:3333", User: "WALLET.鉱山", Pass: " c=BTG,d=1 "}}) ||
+		!reflect.DeepEqual(want.Pools, []Pool{{Place: "rig.toml, line 9, [[pool]] 1", URL: "stratum+tcp://pool.example:3333", User: "WALLET.鉱山", Pass: " c=BTG,d=1 "}}) ||
 		!reflect.DeepEqual(want.Entries[0].Knobs, algo.Knobs{"lanes": "subgroup", "search.local_size": "128"}) {
 		t.Fatalf("the clean file gives %+v", want)
 	}
@@ -93,10 +93,10 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 
 func TestMistakesAreNamed(t *testing.T) {
 	for _, c := range []struct{ text, flags, want string }{
-		{`algoo = "zhash"`, "", `rig.toml: unknown key "algoo"; did you mean "algo"?`},
+		{`algoo = "zhash"`, "", `rig.toml, line 1: unknown key "algoo"; did you mean "algo"?`},
 		{"[[pools]]\nurl = 'a:1'", "", `unknown key "pools"; did you mean "pool"?`},
-		{"[[pool]]\nurl = 'a:1'\n[[pool]]\nurl = 'b:1'\nusr = 'w'", "", `rig.toml, [[pool]] 2: unknown key "usr"; did you mean "user"?`},
-		{"[[pool]]\nuser = 'w'", "", "[[pool]] 1: it has no url"},
+		{"[[pool]]\nurl = 'a:1'\n[[pool]]\nurl = 'b:1'\nusr = 'w'", "", `rig.toml, line 5, [[pool]] 2: unknown key "usr"; did you mean "user"?`},
+		{"[[pool]]\nuser = 'w'", "", "line 1, [[pool]] 1: it has no url"},
 		{"[[pool]]\nurl = 'a:1'\nalgo = 'zhash'", "", "algo holds for the whole rig; move it above"},
 		{"[[pool]]\nurl = 'a:1'\npass = 1.50", "", "put the value of pass in quotes"},
 		{"[[pool]]\nurl = 'a:1'\n[[Pool]]\nurl = 'b:1'", "", "spelt in two ways"},
@@ -109,6 +109,13 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"[[device]]\n[device.kernel]\nlocal_size = 64", "", "name the kernel that local_size is for"},
 		{"[[device]]\nmax_memory = '2GiB'", "", "max_memory is no knob of a device"},
 		{"[[device]]\n'a.local_size' = 1", "", "unknown key"},
+		{"[[device]]\nlocal_size = 0\n[[device]]\nlocal_size = 64", "", "line 2, [[device]] 1: "},
+		{"[[device]]\n# local_size = 1\nLocal-Size = 64\n\n[device.kernel.hash]\n'local_size' = 0", "", "line 6, [[device]] 1: "},
+		{"[[device]]\n[[device]]\nkernel.hash.local_size = 0", "", "line 3, [[device]] 2: "},
+		{"pool = [{url = 'a:1'}, {url = 'b:1', vote = -1}]\n", "", "rig.toml, [[pool]] 2: vote"},
+		{"pool = [{url = 'a:1'}]\napi = 'localhost'", "", `rig.toml, line 2: api: "localhost" is no address`},
+		{"", "ccminer-api=65536", "is no address"},
+		{"", "api=http://127.0.0.1:4067", "is no address"},
 		{"local_size = 64", "", "put it under [[device]]"},
 		{"algo = zhash", "", "line 1: "},
 		{"\nalgo = “zhash”", "", "straight double quotes"},
@@ -126,7 +133,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"", "algo=HeavyHash", "heavyhash is another algorithm"},
 		{"", "algo=sha256d coin=btg", "--coin: Bitcoin Gold is mined with equihash144_5"},
 		{"", "algo=sha256d variant=quad", `sha256d has no variant "quad"`},
-		{"pers = 'Bgold'", "", `rig.toml: pers: a personalization has 8 bytes, and "Bgold" has 5`},
+		{"pers = 'Bgold'", "", `rig.toml, line 1: pers: a personalization has 8 bytes, and "Bgold" has 5`},
 		{"", "pers=BgoldPöW", "has 9"},
 		{"", "max-memory=2,5GiB", "is not a size"},
 		{"", "max-memory=2560", "with its unit"},
@@ -184,8 +191,22 @@ func TestPools(t *testing.T) {
 		{two, "user=w diff-factor=256", []Pool{{URL: "a", User: "w", Pass: "secret", Proxy: "p", DiffFactor: 256}, {URL: "b", User: "w", DiffFactor: 256}}},
 		{two, "url=c", []Pool{{URL: "c", User: "u", Proxy: "p"}}},
 	} {
-		if got := mustLoad(t, c.text, strings.Fields(c.flags)...).Pools; !reflect.DeepEqual(got, c.want) {
+		got := mustLoad(t, c.text, strings.Fields(c.flags)...).Pools
+		for i := range got {
+			got[i].Place = ""
+		}
+		if !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%q with %q: %+v", c.text, c.flags, got)
+		}
+	}
+}
+
+func TestListeningAddresses(t *testing.T) {
+	for typed, want := range map[string]string{
+		"4067": "127.0.0.1:4067", " :4067 ": "127.0.0.1:4067", "0.0.0.0:4067": "0.0.0.0:4067", "[::1]:0": "[::1]:0", "0": "", "": "",
+	} {
+		if c := mustLoad(t, "api = 1", "api="+typed, "ccminer-api="+typed); c.API != want || c.CcminerAPI != want {
+			t.Errorf("%q gives %q and %q", typed, c.API, c.CcminerAPI)
 		}
 	}
 }

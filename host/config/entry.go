@@ -10,8 +10,9 @@ import (
 
 // An Entry is one [[device]] of the file: knobs for the devices that it matches.
 type Entry struct {
-	// Place names the file and the entry.
-	Place string
+	// Place names the file, the line and the entry. Places does so for each knob.
+	Place  string
+	Places map[string]string
 	// Match is a pattern as for --devices, or empty for every device.
 	Match string
 	// Algorithm, unless it is nil, is the only one that the entry applies to.
@@ -20,7 +21,7 @@ type Entry struct {
 }
 
 func readEntry(t table) (Entry, error) {
-	e := Entry{Place: t.place, Knobs: algo.Knobs{}}
+	e := Entry{Place: t.place.String(), Places: map[string]string{}, Knobs: algo.Knobs{}}
 	kernels, _ := t.values["kernel"].(map[string]any)
 	if kernels != nil {
 		delete(t.values, "kernel")
@@ -28,9 +29,9 @@ func readEntry(t table) (Entry, error) {
 	for _, kernel := range slices.Sorted(maps.Keys(kernels)) {
 		raw, isTable := kernels[kernel].(map[string]any)
 		if !isTable {
-			return e, Errorf("%s: name the kernel that %s is for, as in [device.kernel.hash]", t.place, kernel)
+			return e, Errorf("%s: name the kernel that %s is for, as in [device.kernel.hash]", t.place.at("kernel", kernel), kernel)
 		}
-		own, err := newTable(t.place, raw)
+		own, err := newTable(t.place.at("kernel", kernel), raw)
 		if err != nil {
 			return e, err
 		}
@@ -47,13 +48,13 @@ func readEntry(t table) (Entry, error) {
 // read takes in the entry's own table or, with a prefix, one kernel's.
 func (e *Entry) read(t table, prefix string) error {
 	for _, key := range t.keys() {
-		name := prefix + key
+		name, at := prefix+key, t.place.at(key)
 		switch {
 		case name == "match", name == "algo", isKnob(key):
 		case lookupOption(strings.ReplaceAll(key, "_", "-")).Name != "":
-			return Errorf("%s: %s is no knob of a device; move it above the first table, or into its [[pool]]", e.Place, key)
+			return Errorf("%s: %s is no knob of a device; move it above the first table, or into its [[pool]]", at, key)
 		default:
-			return unknownKey(e.Place, key, append(knobNames(), "match", "algo", "kernel"), "`adit algos` lists the knobs")
+			return unknownKey(at, key, append(knobNames(), "match", "algo", "kernel"), "`adit algos` lists the knobs")
 		}
 		value, err := t.text(key)
 		if err != nil {
@@ -64,10 +65,10 @@ func (e *Entry) read(t table, prefix string) error {
 			e.Match = fold(value)
 		case "algo":
 			if e.Algorithm, err = lookupAlgorithm(value); err != nil {
-				return Errorf("%s: %w", e.Place, err)
+				return Errorf("%s: %w", at, err)
 			}
 		default:
-			e.Knobs[name] = fold(value)
+			e.Knobs[name], e.Places[name] = fold(value), at.String()
 		}
 	}
 	return nil
@@ -88,7 +89,7 @@ func (e *Entry) check() error {
 			refusals = append(refusals, a.CheckKnob(key, e.Knobs[key]))
 		}
 		if !slices.Contains(refusals, nil) {
-			return Errorf("%s: %w", e.Place, refusals[0])
+			return Errorf("%s: %w", e.Places[key], refusals[0])
 		}
 	}
 	return nil

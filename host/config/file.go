@@ -33,7 +33,7 @@ type file struct {
 
 // A table is a TOML table, and where it stands.
 type table struct {
-	place  string
+	place  place
 	values map[string]any
 }
 
@@ -87,10 +87,11 @@ func decode(path string) (table, error) {
 		return table{}, Errorf("%s: this is JSON, as other miners use, and Adit reads TOML; `adit config init` writes a file to start from", path)
 	}
 	var values map[string]any
-	if err := toml.Unmarshal(text, &values); err != nil {
+	meta, err := toml.Decode(string(text), &values)
+	if err != nil {
 		return table{}, explain(path, text, err)
 	}
-	return newTable(path, values)
+	return newTable(place{file: path, lines: findLines(string(text), meta.Keys())}, values)
 }
 
 func readText(path string) ([]byte, error) {
@@ -129,18 +130,18 @@ func explain(path string, text []byte, err error) error {
 	return Errorf("%s, line %d: %s; %s", path, parse.Position.Line, cause, fix)
 }
 
-// newTable brings keys to one spelling: lower case, with "_" between words.
-func newTable(place string, raw map[string]any) (table, error) {
+// newTable brings keys to one spelling.
+func newTable(place place, raw map[string]any) (table, error) {
 	t := table{place, map[string]any{}}
 	for _, key := range slices.Sorted(maps.Keys(raw)) {
-		name := strings.ReplaceAll(fold(key), "-", "_")
+		name := keyName(key)
 		earlier, twice := t.values[name]
 		if twice {
 			// [[Pool]] beside [[pool]] would lose their order, which matters.
 			if _, isList := earlier.([]map[string]any); isList {
 				return t, Errorf("%s: [[%s]] is spelt in two ways; write each in lower case", place, name)
 			}
-			return t, Errorf("%s: %s is given twice, in two spellings; keep one", place, name)
+			return t, Errorf("%s: %s is given twice, in two spellings; keep one", place.at(name), name)
 		}
 		t.values[name] = raw[key]
 	}
@@ -172,7 +173,7 @@ func (t table) takeTables(name string) ([]table, error) {
 			return nil, Errorf("%s: write each %s as a table that begins with [[%s]]", t.place, name, name)
 		}
 		var err error
-		if tables[i], err = newTable(fmt.Sprintf("%s, [[%s]] %d", t.place, name, i+1), raw); err != nil {
+		if tables[i], err = newTable(t.place.item(name, i+1), raw); err != nil {
 			return nil, err
 		}
 	}
@@ -193,7 +194,7 @@ func (t table) text(key string) (string, error) {
 		case float64:
 			words[i] = strconv.FormatFloat(value, 'f', -1, 64)
 		default:
-			return "", Errorf("%s: %s takes one number, or text in quotes", t.place, key)
+			return "", Errorf("%s: %s takes one number, or text in quotes", t.place.at(key), key)
 		}
 	}
 	return strings.Join(words, ","), nil
@@ -206,11 +207,11 @@ func (t table) settings(inPool bool) ([]Setting, error) {
 		o := lookupOption(strings.ReplaceAll(key, "_", "-"))
 		switch {
 		case o.Name == "" && !inPool && isKnob(key):
-			return nil, Errorf("%s: %s is a knob; put it under [[device]]", t.place, key)
+			return nil, Errorf("%s: %s is a knob; put it under [[device]]", t.place.at(key), key)
 		case o.Name == "":
-			return nil, unknownKey(t.place, key, append(optionKeys(), "pool", "device"), "`adit --help` lists the options, and each is a key with _ for -")
+			return nil, unknownKey(t.place.at(key), key, append(optionKeys(), "pool", "device"), "`adit --help` lists the options, and each is a key with _ for -")
 		case inPool && o.setPool == nil:
-			return nil, Errorf("%s: %s holds for the whole rig; move it above the first [[pool]]", t.place, key)
+			return nil, Errorf("%s: %s holds for the whole rig; move it above the first [[pool]]", t.place.at(key), key)
 		}
 		value, err := t.text(key)
 		if err != nil {
@@ -218,9 +219,9 @@ func (t table) settings(inPool bool) ([]Setting, error) {
 		}
 		if _, quoted := t.values[key].(string); !quoted && (o.Name == "pass" || o.Name == "user") {
 			// As a number, 1_000 or 1.50 would reach the pool as other text.
-			return nil, Errorf("%s: put the value of %s in quotes", t.place, key)
+			return nil, Errorf("%s: put the value of %s in quotes", t.place.at(key), key)
 		}
-		settings = append(settings, Setting{o.Name, value, t.place})
+		settings = append(settings, Setting{o.Name, value, t.place.at(key).String()})
 	}
 	return settings, nil
 }

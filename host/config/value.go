@@ -1,8 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -140,6 +142,31 @@ func parseSeconds(text string) (time.Duration, error) {
 		return 0, fmt.Errorf("%q is not a number of seconds, such as 30 or 0.5", text)
 	}
 	return d, nil
+}
+
+func parseJobInterval(text string) (time.Duration, error) {
+	// This keeps well below the rate at which a miner takes jobs for a flood.
+	const least = 10 * time.Millisecond
+	d, err := parseSeconds(text)
+	if d > 0 && d < least {
+		return 0, fmt.Errorf("a job every %v is a flood; give %v or more", d, least.Seconds())
+	}
+	return d, err
+}
+
+// parseAddress puts "PORT" and ":PORT" on loopback. A bare 0 is off, as it is to ccminer and lolMiner.
+func parseAddress(text string) (string, error) {
+	if text = fold(text); text == "" || text == "0" {
+		return "", nil
+	}
+	host, port, err := net.SplitHostPort(text)
+	if err != nil {
+		port = text
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return "", fmt.Errorf("%q is no address; write a port, as in 4067, or an address and a port, as in 0.0.0.0:4067", text)
+	}
+	return net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port), nil
 }
 
 func parseSize(text string) (uint64, error) {

@@ -4,11 +4,8 @@
 package api
 
 import (
-	"errors"
 	"fmt"
 	"net"
-	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/net/netutil"
@@ -32,25 +29,11 @@ type Miner struct {
 	Snapshot func() *rig.Snapshot
 }
 
-// ErrAddress marks an address that is miswritten, as against one that is taken.
-var ErrAddress = errors.New("write a port, as in 4067, or an address and a port, as in 0.0.0.0:4067")
-
-// Listen opens "PORT" or ":PORT" on loopback, and "HOST:PORT" as it stands.
+// Listen opens "HOST:PORT" for one of the servers.
 func Listen(address string) (net.Listener, error) {
-	address = strings.TrimSpace(address)
-	host, port, err := net.SplitHostPort(address)
+	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		port = address
-	}
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-		return nil, fmt.Errorf("%q is no address: %w", address, ErrAddress)
-	}
-	if host == "" {
-		host = "127.0.0.1"
-	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
-	if err != nil {
-		return nil, fmt.Errorf("%w; if another miner is running, stop it or choose another port", err)
+		return nil, fmt.Errorf("%w; the address must be this machine's, and if another miner has the port, stop it or choose another port", err)
 	}
 	return netutil.LimitListener(listener, maxConnections), nil
 }

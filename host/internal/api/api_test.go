@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -44,7 +43,7 @@ func minerOf(s *rig.Snapshot) Miner {
 // serve runs a server on loopback until the test ends, and gives its address.
 func serve(t *testing.T, server func(context.Context, net.Listener) error) string {
 	t.Helper()
-	listener, err := Listen("0")
+	listener, err := Listen("127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -149,25 +148,10 @@ func TestForeignHostIsRefusedOnLoopbackOnly(t *testing.T) {
 	}
 }
 
-func TestListen(t *testing.T) {
-	for _, address := range []string{"0", " 0 ", ":0", "127.0.0.1:0"} {
-		listener, err := Listen(address)
-		if err != nil {
-			t.Fatal(err)
-		}
-		bound := listener.Addr().String()
-		if !strings.HasPrefix(bound, "127.0.0.1:") {
-			t.Errorf("%q is bound to %s", address, bound)
-		}
-		if _, err := Listen(bound); err == nil || errors.Is(err, ErrAddress) || !strings.Contains(err.Error(), "another port") {
-			t.Errorf("a port that is taken: %v", err)
-		}
-		_ = listener.Close()
-	}
-	for _, address := range []string{"localhost", "65536", "-1", "127.0.0.1:", "http://127.0.0.1:4067"} {
-		if _, err := Listen(address); !errors.Is(err, ErrAddress) {
-			t.Errorf("%q: %v", address, err)
-		}
+func TestATakenPortIsNamed(t *testing.T) {
+	taken := serve(t, minerOf(&rig.Snapshot{}).ServeCcminer)
+	if _, err := Listen(taken); err == nil || !strings.Contains(err.Error(), "another port") {
+		t.Error(err)
 	}
 }
 

@@ -17,11 +17,7 @@ import (
 	"adit/host/internal/work"
 )
 
-const (
-	defaultJobInterval = 10 * time.Second
-	// minJobInterval keeps well below the rate at which a miner takes jobs for a flood.
-	minJobInterval = 10 * time.Millisecond
-)
+const defaultJobInterval = 10 * time.Second
 
 // Config says what a Pool serves.
 type Config struct {
@@ -60,9 +56,6 @@ func Start(config Config) (*Pool, error) {
 	protocol := &config.Algorithm.Protocol
 	config.Personal = cmp.Or(config.Personal, protocol.Personal)
 	config.JobInterval = cmp.Or(config.JobInterval, defaultJobInterval)
-	if config.JobInterval < minJobInterval {
-		return nil, fmt.Errorf("a job every %v is a flood; give --demo-job-interval %v or more", config.JobInterval, minJobInterval.Seconds())
-	}
 
 	ctx, stop := context.WithCancel(context.Background())
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")

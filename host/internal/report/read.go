@@ -53,19 +53,33 @@ func decode(stream io.Reader) (*File, error) {
 		line := 1 + bytes.Count(data[:syntax.Offset], []byte("\n"))
 		return nil, fmt.Errorf("line %d: not a benchmark file in JSON (%w); %s", line, err, hint)
 	}
+	mistyped, _ := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
 	case file.Format > Format:
 		return nil, fmt.Errorf("its format, %d, is newer than this Adit's, %d; update Adit", file.Format, Format)
+	case mistyped != nil && mistyped.Field != "" && (file.Format > 0 || mistyped.Field == "format"):
+		return nil, fmt.Errorf("%q cannot be a JSON %s; run the benchmark again", mistyped.Field, mistyped.Value)
 	case file.Format < 1:
 		return nil, fmt.Errorf(`no "format" number, so not a benchmark file; %s`, hint)
-	}
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return nil, fmt.Errorf("%q cannot be a JSON %s; run the benchmark again", mistyped.Field, mistyped.Value)
-	}
-	if err != nil {
+	case err != nil:
 		return nil, err
 	}
-	return &file, file.check()
+	if err := file.check(); err != nil {
+		return nil, err
+	}
+	return &file, checkRates(data)
+}
+
+// checkRates refuses a rate that is missing, which would be shown as 0.
+func checkRates(data []byte) error {
+	var file struct{ Results []struct{ Rate *float64 } }
+	err := json.Unmarshal(data, &file)
+	for i, r := range file.Results {
+		if r.Rate == nil {
+			return fmt.Errorf(`result %d lacks "rate"; run the benchmark again`, i+1)
+		}
+	}
+	return err
 }
 
 func (f *File) check() error {

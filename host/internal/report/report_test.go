@@ -95,6 +95,8 @@ func TestFilesThatAreRefused(t *testing.T) {
 		{file("{}"), `lacks "algorithm"`},
 		{file(strings.Repeat("{},", maxResults) + "{}"), "the limit is 2000"},
 		{file(strings.Repeat("{},", 4<<20) + "{}"), "over a million values"},
+		{file(fmt.Sprintf(result, "null")), `lacks "rate"`},
+		{`{"format": "1"}`, `"format" cannot be a JSON string`},
 		{file(fmt.Sprintf(result, `"fast"`)), `"results.rate" cannot be a JSON string`},
 		{file(fmt.Sprintf(result, "-1")), "impossible"},
 		{file(fmt.Sprintf(result, "1e308")), "impossible"},

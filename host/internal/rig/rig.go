@@ -48,7 +48,8 @@ type Card struct {
 type Config struct {
 	Algorithm *algo.Algorithm
 	Cards     []Card
-	// SharesLimit, unless it is 0, ends Run after that many accepted shares.
+	// SharesLimit, unless it is 0, ends Run after that many accepted shares. No share is sent while
+	// those that await their verdict could reach it.
 	SharesLimit uint64
 	// SelfTestEvery is how often a device that mines repeats its self-test; 0 is ten minutes.
 	SelfTestEvery time.Duration

@@ -146,6 +146,17 @@ func TestRunEnds(t *testing.T) {
 			}
 		})
 	})
+	t.Run("with no share sent past the limit", func(t *testing.T) {
+		onBench(t, 4, func(b *bench, c *Config) {
+			c.SharesLimit, b.pool.judge = 5, func(int) work.Verdict { return work.Verdict{Outcome: work.Unanswered} }
+		}, func(t *testing.T, b *bench) {
+			b.SetJob(newJob("a", 1, 4))
+			time.Sleep(20 * batchTime)
+			if b.pool.count() != 5 {
+				t.Errorf("%d shares await a verdict", b.pool.count())
+			}
+		})
+	})
 	t.Run("when the source gives up", func(t *testing.T) {
 		onBench(t, 1, nil, func(t *testing.T, b *bench) {
 			refused := errors.New("login refused")

@@ -21,12 +21,16 @@ func (d *device) check(batch Batch) error {
 	if r.config.Algorithm.Verify != nil {
 		done = uint64(batch.Sound)
 	}
+	shares := batch.Shares
 	r.locked(func() {
+		if limit := r.config.SharesLimit; limit > 0 {
+			shares = shares[:min(uint64(len(shares)), limit-r.accepted-r.totalShares().Pending)]
+		}
 		d.meter.add(float64(done), batch.Busy)
 		d.tally.Invalid += uint64(len(batch.Faults))
-		d.tally.Shares.Pending += uint64(len(batch.Shares))
+		d.tally.Shares.Pending += uint64(len(shares))
 	})
-	for _, share := range batch.Shares {
+	for _, share := range shares {
 		sent := time.Now()
 		r.source.Submit(share, func(verdict work.Verdict) { d.settle(share.Job, verdict, time.Since(sent)) })
 	}
