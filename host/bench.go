@@ -37,6 +37,9 @@ func (h *Host) Bench(ctx context.Context, options BenchOptions) error {
 	if err := cmp.Or(checkOutput("json", options.JSON), checkOutput("csv", options.CSV)); err != nil {
 		return err
 	}
+	if options.JSON != "" && filepath.Clean(options.JSON) == filepath.Clean(options.CSV) {
+		return config.Errorf("--json and --csv both name %s; give each a file of its own", options.JSON)
+	}
 	m, rounds, err := h.openRounds(ctx, defaultAlgorithm)
 	if err != nil {
 		return err

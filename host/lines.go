@@ -112,7 +112,7 @@ func (l *line) bytes(key string, size int) []byte {
 }
 
 func (l *line) whole(key string) (n uint64) {
-	l.decode(key, "a whole number that is not negative", &n)
+	l.decode(key, "a whole number in digits alone: no sign, point or quotes", &n)
 	return n
 }
 

@@ -10,6 +10,8 @@ extra_packages=(
   g++ make libsodium-dev libboost-dev libboost-system-dev litecoind
   # The page and the packages.
   chromium fonts-dejavu-core wine wine64 binutils git curl jq zip unzip rpm
+  # The completion scripts.
+  zsh fish
 )
 
 # The pools are Node programs among the public test data. Their native hashes are built here.

@@ -203,9 +203,9 @@ func TestPools(t *testing.T) {
 
 func TestListeningAddresses(t *testing.T) {
 	for typed, want := range map[string]string{
-		"4067": "127.0.0.1:4067", " :4067 ": "127.0.0.1:4067", "0.0.0.0:4067": "0.0.0.0:4067", "[::1]:0": "[::1]:0", "0": "", "": "",
+		"4067": "127.0.0.1:4067", ":4067": "127.0.0.1:4067", "0.0.0.0:4067": "0.0.0.0:4067", "[::1]:0": "[::1]:0", "0": "", "": "",
 	} {
-		if c := mustLoad(t, "api = 1", "api="+typed, "ccminer-api="+typed); c.API != want || c.CcminerAPI != want {
+		if c := mustLoad(t, "api = 1", "api="+typed, "ccminer-api= "+typed+" "); c.API != want || c.CcminerAPI != want {
 			t.Errorf("%q gives %q and %q", typed, c.API, c.CcminerAPI)
 		}
 	}
