@@ -101,11 +101,16 @@ func flagsFirst(app *cli.App, args []string) []string {
 			return slices.Concat(flags, args[i:i+1], arguments, args[i+1:])
 		case len(word) > 1 && word[0] == '-':
 			flags = append(flags, word)
-			if takesValue(command, strings.TrimLeft(word, "-")) {
-				if i++; i == len(args) {
-					return flags
-				}
-				flags = append(flags, args[i])
+			name, rest := strings.TrimLeft(word, "-"), args[i+1:]
+			switch {
+			case takesValue(command, name) && lacksValue(command, name, rest):
+				// As the last word, cli refuses it by name.
+				return flags
+			case takesValue(command, name):
+				flags, i = append(flags, rest[0]), i+1
+			case hasFlag(command, name) && len(rest) > 0 && (rest[0] == "on" || rest[0] == "off"):
+				// lolMiner's switches may be followed by these.
+				flags[len(flags)-1], i = word+"="+rest[0], i+1
 			}
 		case len(arguments) == 0 && command.Command(strings.ToLower(word)) != nil:
 			command = command.Command(strings.ToLower(word))
@@ -115,6 +120,20 @@ func flagsFirst(app *cli.App, args []string) []string {
 		}
 	}
 	return append(flags, arguments...)
+}
+
+// lacksValue says whether a flag is followed by nothing or by another flag, as it is when a script's
+// variable is empty. A password may be anything.
+func lacksValue(command *cli.Command, name string, rest []string) bool {
+	if len(rest) == 0 {
+		return true
+	}
+	next, _, _ := strings.Cut(rest[0], "=")
+	return name != "p" && name != "pass" && strings.HasPrefix(next, "-") && hasFlag(command, strings.TrimLeft(next, "-"))
+}
+
+func hasFlag(command *cli.Command, name string) bool {
+	return slices.ContainsFunc(command.Flags, func(flag cli.Flag) bool { return slices.Contains(flag.Names(), name) })
 }
 
 func takesValue(command *cli.Command, name string) bool {

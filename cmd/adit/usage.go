@@ -34,6 +34,7 @@ var foreignFlags = []struct{ names, advice string }{
 	{"socks5", "use --proxy socks5://HOST:PORT"},
 	{"watchdog", "drop it: Adit always restarts a worker that fails; see --stall-limit"},
 	{"dualmode dualpool dualuser dualpass dualtls dualworker", "drop it: Adit mines one algorithm at a time"},
+	{"json csv profile", "it belongs after `adit bench`; a config is TOML, and is given with --config"},
 	{"cputest", "run `adit selftest`"},
 }
 
@@ -53,7 +54,7 @@ func explainUsage(c *cli.Context, err error, _ bool) error {
 	}
 	for _, foreign := range foreignFlags {
 		if slices.Contains(strings.Fields(foreign.names), name) {
-			return config.Errorf("Adit has no %s; %s", dashed(name), foreign.advice)
+			return config.Errorf("`%s` has no %s; %s", c.Command.HelpName, dashed(name), foreign.advice)
 		}
 	}
 	if near := config.Closest(name, names); len(near) > 1 {
@@ -77,7 +78,7 @@ func strayArgument(c *cli.Context, word string) error {
 	if strings.IndexAny(word, "–—−") == 0 {
 		return config.Errorf("%q begins with a long dash, as text from a web page may; type - or -- in its place", word)
 	}
-	if slices.ContainsFunc(c.Command.Flags, func(flag cli.Flag) bool { return len(word) > 1 && slices.Contains(flag.Names(), word) }) {
+	if len(word) > 1 && hasFlag(c.Command, word) {
 		return config.Errorf("stray argument %q; did you mean %s?", word, dashed(word))
 	}
 	var commands []string

@@ -220,6 +220,6 @@ func (p *Process) Close() {
 	select {
 	case <-p.reaped:
 	case <-time.After(reapTime):
-		logrus.Warnf("worker process %d does not end: its driver is stuck, and the machine may need a restart", p.command.Process.Pid)
+		logrus.Warnf("worker process %d is slow to end; if it stays, its driver is stuck, and the machine may need a restart", p.command.Process.Pid)
 	}
 }
