@@ -21,9 +21,8 @@ type pacer struct {
 	// secondsEach is the time for one position, or 0 before the first batch.
 	secondsEach  float64
 	lastFinished time.Time
-	// trusted says that the last batch was still running after the first nap. If not, it may have been
-	// done long before, and the next one is watched from its start.
-	trusted bool
+	// late counts the batches in a row that were done after the first nap, and perhaps long before.
+	late int
 }
 
 // fit gives the positions for one batchTime: a multiple of `least`, and at most `most`.
@@ -40,29 +39,38 @@ func (p *pacer) await(queued time.Time, positions uint64, events ...*cl.Event) e
 	for _, event := range events {
 		defer event.Release()
 	}
+	return p.pace(queued, positions, sleep, func() (bool, error) {
+		for ; len(events) > 0; events = events[1:] {
+			if done, err := events[0].Done(); !done {
+				return false, err
+			}
+		}
+		return true, nil
+	})
+}
+
+// pace naps until a batch is done. Waking costs processor time, so the first nap is nearly the whole
+// batch: it ends a 64th early, and twice as early after each late batch, until one is found still running.
+func (p *pacer) pace(queued time.Time, positions uint64, sleep func(time.Duration), isDone func() (bool, error)) error {
 	began := queued
 	if p.lastFinished.After(queued) {
 		began = p.lastFinished
 	}
 	expected := time.Duration(p.secondsEach * float64(positions) * float64(time.Second))
-	nap, naps := time.Duration(0), 0
-	if p.trusted {
-		// The first nap is capped, so that one slow batch cannot make the host oversleep the next.
-		nap = min(time.Until(began.Add(expected*7/8)), longestNap)
-	}
-	for len(events) > 0 {
-		done, err := events[0].Done()
+	// The cap keeps one slow batch from making the host oversleep the next.
+	nap, naps := min(time.Until(began.Add(expected-expected/64<<p.late)), longestNap), 0
+	for {
+		done, err := isDone()
 		if err != nil {
 			return err
 		}
 		if done {
-			events = events[1:]
-			continue
+			break
 		}
 		sleep(max(nap, shortestNap))
 		nap, naps = min(time.Since(began)/4, longestNap), naps+1
 	}
-	p.lastFinished, p.trusted = time.Now(), naps > 1
+	p.lastFinished, p.late = time.Now(), onlyIf(naps <= 1, min(p.late+1, 6))
 	seen := p.lastFinished.Sub(began).Seconds() / float64(positions)
 	if p.secondsEach == 0 {
 		p.secondsEach = seen

@@ -1,0 +1,60 @@
+package algo
+
+import (
+	"runtime"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// pacedDevice runs batches on a make-believe device and clock, with the next batch always queued.
+// It gives the host's naps for each batch, and the part of the time for which the device had no work.
+func pacedDevice(t *testing.T, p *pacer, batches int, each time.Duration) (naps, idle float64) {
+	start := time.Now()
+	queued, ends := [2]time.Time{start, start}, [2]time.Time{start.Add(each), start.Add(2 * each)}
+	for range batches {
+		nap := func(d time.Duration) { naps++; time.Sleep(d) }
+		if err := p.pace(queued[0], 1, nap, func() (bool, error) { return !time.Now().Before(ends[0]), nil }); err != nil {
+			t.Fatal(err)
+		}
+		// Fused Equihash holds half of that batch back.
+		dry := max(time.Since(ends[1].Add(-each/2)), 0)
+		idle += dry.Seconds()
+		queued, ends = [2]time.Time{queued[1], time.Now()}, [2]time.Time{ends[1].Add(dry), ends[1].Add(dry + each)}
+	}
+	return naps / float64(batches), idle / time.Since(start).Seconds()
+}
+
+func TestPacerWakesAboutOnceABatchAndKeepsTheDeviceBusy(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var p pacer
+		for _, each := range []time.Duration{15 * time.Millisecond, 4 * time.Millisecond, 19 * time.Millisecond} {
+			pacedDevice(t, &p, 30, each)
+			if naps, idle := pacedDevice(t, &p, 1000, each); naps > 1.5 || idle > 0 {
+				t.Errorf("batches of %v take %.2f naps each, and the device idles %.2f%% of the time", each, naps, 100*idle)
+			}
+		}
+	})
+}
+
+// The collector stops every thread, and sends signals until it has. A nap that ignored them would end the test's time.
+func TestNapsLetTheCollectorRun(t *testing.T) {
+	collected := make(chan struct{})
+	go func() {
+		defer close(collected)
+		for range 20 {
+			runtime.GC()
+		}
+	}()
+	for {
+		began := time.Now()
+		if sleep(longestNap); time.Since(began) < longestNap {
+			t.Fatalf("a nap of %v took %v", longestNap, time.Since(began))
+		}
+		select {
+		case <-collected:
+			return
+		default:
+		}
+	}
+}
