@@ -79,9 +79,14 @@ func (h *Host) starter(m *machine, d *device, a *algo.Algorithm) (*starter, erro
 		return nil, err
 	}
 	h.warnOfIdleKnobs(m, d, a, settings[0])
+	// Runtimes for processors compile everything twice when asked for a binary, and PoCL has a cache of its own.
+	setup := worker.Setup{Device: d.ref, Algorithm: a.Name, MaxMemory: h.config.MaxMemory}
+	if d.kind != processor {
+		setup.CacheDir = cacheDir()
+	}
 	return &starter{
 		device: d, settings: settings, launch: m.launcher.Open, gate: newGate(), watch: worker.Watch{Patience: h.config.StallLimit},
-		setup: worker.Setup{Device: d.ref, Algorithm: a.Name, MaxMemory: h.config.MaxMemory, CacheDir: cacheDir()},
+		setup: setup,
 	}, nil
 }
 
