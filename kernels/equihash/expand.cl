@@ -42,7 +42,7 @@ INLINE uint last_word_of_string(const blake2b_midstate_t *midstate, uint index)
 }
 
 // Counters are cleared here, since nothing else runs on them now.
-INLINE void clear_counters(memory_t memory, const trails_t *trails)
+INLINE void clear_counters(memory_t memory, global const trails_t *trails)
 {
     global uint *counters = array_at(memory, trails->counters);
     for (uint i = get_global_id(0); i < COUNTERS; i += get_global_size(0))
@@ -51,15 +51,15 @@ INLINE void clear_counters(memory_t memory, const trails_t *trails)
         *array_at(memory, trails->next_candidate_count) = 0;
 }
 
-KERNEL(LOCAL_SIZE) expand(ARENAS, trails_t trails, blake2b_midstate_t midstate,
+KERNEL(LOCAL_SIZE) expand(ARENAS, global const trails_t *restrict trails, blake2b_midstate_t midstate,
                           global uint *results, uint first_result, uint capacity, uint tag)
 {
     local uint indices[TREES * LEAVES], sets[TREES * SET_SIZE], found[2 * TREES];
     local uint repeats[TREES], sum[TREES], result[TREES];
     memory_t memory = MEMORY;
-    global const node_t *candidates = (global const node_t *)array_at(memory, trails.candidates);
-    uint count = min(*array_at(memory, trails.candidate_count), (uint)CANDIDATES);
-    clear_counters(memory, &trails);
+    global const node_t *candidates = (global const node_t *)array_at(memory, trails->candidates);
+    uint count = min(*array_at(memory, trails->candidate_count), (uint)CANDIDATES);
+    clear_counters(memory, trails);
 
     for (uint first = get_group_id(0) * TREES; first < count; first += get_num_groups(0) * TREES) {
         uint trees = min(count - first, (uint)TREES);
@@ -74,14 +74,14 @@ KERNEL(LOCAL_SIZE) expand(ARENAS, trails_t trails, blake2b_midstate_t midstate,
         FOR_ENTRIES(i, TREES * LEAVES) {
             uint tree = i / LEAVES;
             node_t root = candidates[first + within(tree, trees)];
-            search_window(memory, trails.layer[K - 1], root, i % LEAVES, found + 2 * tree);
+            search_window(memory, trails->layer[K - 1], root, i % LEAVES, found + 2 * tree);
         }
         sync_group();
 #endif
         FOR_ENTRIES(i, TREES * LEAVES) {
             uint tree = i / LEAVES;
             node_t root = candidates[first + within(tree, trees)];
-            indices[i] = trace_leaf(memory, trails.layer, root, i % LEAVES, found + 2 * tree);
+            indices[i] = trace_leaf(memory, trails->layer, root, i % LEAVES, found + 2 * tree);
             if (add_to_set(sets + tree * SET_SIZE, indices[i]) || tree >= trees)
                 atomic_inc(repeats + tree);
         }

@@ -116,7 +116,7 @@ INLINE bool cancels(const record_t *sum)
 }
 
 // A reference is | the pair, in PAIR_BITS | its bucket |. The pair is its number in the table or,
-// where a record has room for them, its two slots.
+// where a record has room for them, its two slots; the second may lose its lowest bits.
 INLINE void refer_to_pair(record_t *sum, uint bucket, uint number, uint slots)
 {
     uint pair = PAIR_TABLE ? number << (32 - PAIR_BITS) : with_top_of(slots << 16 >> SLOT_BITS, SLOT_BITS, slots);

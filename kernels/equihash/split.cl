@@ -6,8 +6,8 @@
 // out is one word for each: | position in the coarse bucket | bin |. The round then fetches the
 // records, and the cache serves it, since the fine buckets of one coarse bucket run together.
 //
-// With a WINDOW, the layer is the last, and the round needs only string bits. What is dealt out is
-// | position / WINDOW | string bits |, and trace.cl looks the candidates' few records up again.
+// With a WINDOW, a record leaves its reference behind, and takes position / WINDOW along instead,
+// which is shorter. Only the candidates' few records are ever looked up again, by trace.cl.
 
 #define TILE OUT_MOST
 #define TILES DIV_UP(COARSE_SLOTS, TILE)
@@ -33,7 +33,7 @@ INLINE void split_records(const step_t *step, uint bucket, uint first, uint coun
 #else
         *record = load_record(coarse.records + slot * COARSE_WORDS, COARSE_WORDS, 0, COARSE_WORDS);
 #if WINDOW
-        address_record(record, position / WINDOW << format->bin_at, 0, format);
+        address_record(record, position / WINDOW << (32 - format->reference_bits), 0, format);
 #else
         uint last = COARSE_WORDS - 1;
         address_record(record, record->word[last], last > 0 ? record->word[last - 1] : 0, format);

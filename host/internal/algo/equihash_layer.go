@@ -53,6 +53,9 @@ type layer struct {
 	copied bool
 	// parentSlotBits is set if a reference holds its pair's two slots, so that there is no table of pairs.
 	parentSlotBits int
+	// searchBits is how much of a reference may be left for expand to search for, and cutBits how much
+	// of the pair's second slot is.
+	searchBits, cutBits int
 
 	slots, coarseSlots int // in a bucket
 	pairs              int // from one bucket of the layer before
@@ -91,26 +94,40 @@ func (l *layer) pairBits() int {
 	if l.hasTable() {
 		return bits.Len(uint(l.pairs - 1))
 	}
-	return 2 * l.parentSlotBits
+	return 2*l.parentSlotBits - l.cutBits
 }
 
 // spareTable lets references hold their pairs' slots, if that makes no record longer.
 func (l *layer) spareTable(parent *layer) {
+	// To find the rest of a slot, expand needs the strings of both layers.
+	searchable := !l.copied && l.written().sideBytes != 4 && !parent.copied && !parent.byPosition()
 	direct := *l
 	direct.parentSlotBits = parent.slotBits()
-	if direct.written().bytes() == l.written().bytes() && direct.final().bytes() == l.final().bytes() &&
-		direct.written().sideBytes == l.written().sideBytes && (!l.copied || direct.referenceBits() <= 32) {
-		*l = direct
+	for ; direct.cutBits <= onlyIf(searchable, l.searchBits); direct.cutBits++ {
+		if direct.written().bytes() == l.written().bytes() && direct.final().bytes() == l.final().bytes() &&
+			direct.written().sideBytes == l.written().sideBytes && (!l.copied || direct.referenceBits() <= 32) {
+			*l = direct
+			return
+		}
 	}
 }
 
-// window is set for a last layer whose split cuts each record down to one word: its string bits, and
-// which window of this many coarse records it came from. Only the candidates' records are ever looked for.
-func (l *layer) window() int {
-	if l.number < l.k-1 || l.write != writeTwoPass || l.stringBits() > 24 {
-		return 0
+// windowBits is set if the split shortens each record by leaving its reference behind. In its place
+// stands a number of so many bits: which window of the coarse bucket the record came from.
+func (l *layer) windowBits() int {
+	positionBits := bits.Len(uint(l.coarseSlots - 1))
+	words := wordsFor(l.stringBits() + positionBits - l.searchBits)
+	shorter := l.searchBits > 0 && !l.copied && words < wordsFor(l.stringBits()+l.referenceBits())
+	if l.number == l.k-1 {
+		// A candidate has only two records here, and all its leaves search for them, so a window may be wide.
+		words, shorter = 1, l.stringBits() <= 24
 	}
-	return divUp(l.coarseSlots, 1<<(32-l.stringBits()))
+	return onlyIf(shorter && l.write == writeTwoPass, min(32*words-l.stringBits(), positionBits))
+}
+
+// window is the number of coarse records in one, or 0.
+func (l *layer) window() int {
+	return onlyIf(l.windowBits() > 0, divUp(l.coarseSlots, 1<<l.windowBits()))
 }
 
 // stringBits is what a record in its bucket holds of its string.
@@ -173,7 +190,7 @@ func (l *layer) final() format {
 		f.words, f.referenceBits, f.binAt = 1, 32-l.splitBits, 0
 	}
 	if l.window() > 0 {
-		f.words, f.referenceBits = 1, 32-l.stringBits()
+		f.words, f.referenceBits = wordsFor(l.stringBits()+l.windowBits()), l.windowBits()
 	}
 	return f
 }

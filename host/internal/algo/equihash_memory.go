@@ -151,21 +151,23 @@ func (m *solverMemory) trails(layers []*layer, parity int) (words []uint32) {
 	const noPlace = ^uint32(0)
 	for i, l := range layers {
 		a, f := m.layers[i], l.read()
-		references, stride, offset, positions := a.fine.records, f.stride(), f.words-1, noPlace
+		references, stride, offset, window := a.fine.records, f.stride(), f.words-1, 0
 		switch {
 		case l.copied:
 			references, stride, offset = a.references, 1, 0
 		case f.sideBytes == 4:
-			references, stride, offset, positions = a.coarse.sides, 1, 0, a.fine.records[parity].place()
+			references, stride, offset, window = a.coarse.sides, 1, 0, 1
 		case l.byPosition(), l.window() > 0:
-			references, stride, offset, positions = a.coarse.records, l.written().words, l.written().words-1, a.fine.records[parity].place()
+			references, stride, offset, window = a.coarse.records, l.written().words, l.written().words-1, max(l.window(), 1)
 		}
 		pairs := noPlace
 		if l.hasTable() {
 			pairs = a.pairs[parity].place()
 		}
-		words = append(words, references[parity].place(), uint32(stride), uint32(offset),
-			uint32(l.slots), uint32(l.slotBits()), positions, uint32(l.coarseSlots), uint32(l.splitBits),
+		words = append(words,
+			a.fine.records[parity].place(), uint32(l.final().stride()), uint32(l.slots), uint32(l.slotBits()), uint32(l.stringBits()),
+			references[parity].place(), uint32(stride), uint32(offset),
+			uint32(window), uint32(l.final().referenceBits), uint32(l.coarseSlots), uint32(l.splitBits),
 			pairs, uint32(l.pairs), uint32(l.pairBits()))
 	}
 	return append(words, m.candidates[parity].place(), m.candidateCount[parity].place(),

@@ -53,13 +53,16 @@ func openPipeline(session *session, programs []*cl.Program, s *solver) *pipeline
 	p.nonceArg = len(args) + 1
 	for parity := range p.kernels {
 		for i, st := range s.steps {
-			name, places := "run_step", s.memory.places(st, s.layers[0], parity)
+			var kernel *cl.Kernel
 			if st.kind == stepExpand {
-				name, places = "expand", s.memory.trails(s.layers, parity)
-			}
-			kernel := session.newKernel(programs[i], name, append(args, places)...)
-			if st.kind != stepExpand {
-				session.do(func() error { return kernel.SetArgs(p.nonceArg, noHashing(), make([]uint64, midstateWords)) })
+				// These are too many for an argument: Intel's compiler would copy them for each work-item.
+				trails := s.memory.trails(s.layers, parity)
+				buffer := session.newBuffer(len(trails))
+				session.do(func() error { return p.queue.Write(buffer, 0, trails) })
+				kernel = session.newKernel(programs[i], "expand", append(args, buffer)...)
+			} else {
+				places := s.memory.places(st, s.layers[0], parity)
+				kernel = session.newKernel(programs[i], "run_step", append(args, places, noHashing(), make([]uint64, midstateWords))...)
 			}
 			p.kernels[parity] = append(p.kernels[parity], kernel)
 		}

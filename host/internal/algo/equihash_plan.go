@@ -104,6 +104,7 @@ func (s *solverPlan) readLayer(number int) {
 			return
 		}
 	}
+	l.searchBits = s.count(writer + ".search_bits")
 	l.size(float64(s.count("capacity")) / 100)
 	switch f := l.written(); {
 	case f.method == methodRuns && f.binBits > maxBinBits:
@@ -240,6 +241,8 @@ func equihashKnobs() []Knob {
 			Choices: []string{writeTwoPass, writePosition, writeOnePass, writeSingle, writeSectors}},
 		{Name: "references", Help: "whether a round keeps the layer it reads, or copies what is still needed to save memory", PerKernel: true,
 			Choices: []string{"keep", "copy"}},
+		{Name: "search_bits", Help: "bits of a reference that the hash kernel or a round may leave for the last check to search for, to move fewer bytes",
+			Max: 4, PerKernel: true},
 		{Name: "hash_share", Help: "a kernel's share of the next nonce's hashing, against the others' shares", Max: 1000, PerKernel: true},
 		{Name: "hashes", Help: "hashes for each work-item that hashes", Min: 1, Max: 4, PerKernel: true},
 		{Name: "tile", Help: "records for each work-group of a split", Min: 1, Max: 1 << 15, PerKernel: true},

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	solverDepth    = 2
+	solverDepth    = 3
 	maxSolverBatch = 64
 )
 
@@ -64,21 +64,23 @@ func openSolver(session *session, programs []*cl.Program, description *solver, p
 	return s
 }
 
-// Depth is 1 on a processor, where a nonce takes seconds and a second batch would only delay new jobs.
+// Depth is what keeps a nonce queued on each pipeline while the host collects, beside one that is
+// held back. On a processor a nonce takes seconds, and that would only delay new jobs.
 func (s *solverSearcher) Depth() int {
-	if !s.device.info.GPU && !s.fused {
-		return 1
+	switch {
+	case !s.device.info.GPU:
+		return 1 + onlyIf(s.fused, 1)
+	case s.fused && s.Fit(nil, 0) < 2*uint64(len(s.pipelines)):
+		return solverDepth
 	}
-	return solverDepth
+	return 2
 }
 
 func (s *solverSearcher) Fit(*work.Job, uint64) uint64 {
 	if s.batchSize > 0 {
 		return uint64(s.batchSize)
 	}
-	// With one nonce held back, it takes two to keep a pipeline busy while the host collects.
-	pipelines := uint64(len(s.pipelines))
-	return max(s.pacer.fit(pipelines, maxSolverBatch), pipelines*uint64(1+onlyIf(s.fused, 1)))
+	return s.pacer.fit(uint64(len(s.pipelines)), maxSolverBatch)
 }
 
 func (s *solverSearcher) Queue(batch Batch) error {

@@ -81,7 +81,7 @@ func (s *step) describe(layers []*layer, sure bool) {
 	case stepExpand:
 		trees := max(s.localSize>>z.k, 1)
 		s.scratchWords = trees * (3<<z.k + 5)
-		s.define(defines{"CANDIDATES": z.candidates(), "MAX_WORDS": s.words, "WINDOW": last.window(), "LAST_STRING_BITS": last.stringBits()})
+		s.define(defines{"CANDIDATES": z.candidates(), "MAX_WORDS": s.words, "WINDOW": last.window()})
 		return
 	}
 	if s.hashes > 0 {

@@ -1,7 +1,6 @@
 package algo
 
 import (
-	"runtime"
 	"time"
 	"unsafe"
 
@@ -15,7 +14,5 @@ func sleep(d time.Duration) {
 	for end := time.Now().Add(d); d > 0; d = time.Until(end) {
 		left := unix.NsecToTimespec(d.Nanoseconds())
 		_, _, _ = unix.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&left)), 0, 0)
-		// Else the monitor takes this for a goroutine that never yields, and speeds up after all.
-		runtime.Gosched()
 	}
 }

@@ -57,7 +57,10 @@ func TestSubGroupsAtEachWidth(t *testing.T) {
 	device := openDevice(t)
 	for _, width := range []int{8, 16, 32} {
 		lanes := fmt.Sprint(" lanes=subgroup sub_group_size=", width)
-		for _, setting := range []string{"48,5 variant=plain write=sectors", "96,5 variant=plain write=sectors round1.write=two-pass"} {
+		for _, setting := range []string{
+			"48,5 variant=plain write=sectors",
+			"96,5 write=sectors round2.write=two-pass search_bits=4 hash_share=0 round4.hash_share=1",
+		} {
 			t.Run(setting+lanes, func(t *testing.T) {
 				a, s := asArc(t, device, setting+lanes)
 				checkEquihashVectors(t, a, s, equihashVectors(t, a))
@@ -117,7 +120,7 @@ func TestOclgrindReportsNothing(t *testing.T) {
 	}
 	device := openDevice(t)
 	for _, setting := range []string{
-		"48,5 hash.write=position round1.write=two-pass round2.write=sectors round3.write=position round4.write=two-pass",
+		"48,5 search_bits=4 hash.write=position round1.write=two-pass round2.write=sectors round3.write=position round4.write=two-pass",
 		"48,5 variant=plain references=copy hash.write=single round1.write=position round2.write=one-pass round3.write=two-pass round4.write=single",
 	} {
 		t.Run(setting, func(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 // the oldest, so the device never waits and the Searcher sees each header early. Only one goroutine
 // may use it. After an error it can only be closed.
 type Searcher interface {
-	// Depth is the most batches that may be queued and not yet collected.
+	// Depth is how many batches to keep queued and not yet collected. It may follow the device's speed.
 	Depth() int
 	// Fit says how many positions a batch of a job should hold from `first` on, and may hold at most.
 	// It is at least 1, and follows the device's speed unless the knob batch_size is set.
