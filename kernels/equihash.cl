@@ -20,6 +20,7 @@
 //   words in a record            5     4     3     3     2
 //
 // A reference is a string's index in layer 0, and later names the record's pair and that pair's bucket.
+// Where a few bits fewer save a word, they may be left out, for trace.cl to search for.
 //
 // Each step is a program of its own, built from this file with one STEP_ set to 1. The host works
 // out every size (host/internal/algo/equihash_layer.go) and passes it as a compile-time parameter.

@@ -54,7 +54,7 @@ func peakWords(arrays []*array) (peak uint64) {
 func packArrays(arrays []*array, arenaWords uint64) []uint64 {
 	const restarts, moves = 8, 500
 	random := rand.New(rand.NewPCG(1, 1))
-	goodEnough := peakWords(arrays) / 100 * 101
+	goodEnough := peakWords(arrays) + placeWords*uint64(len(arrays))
 	cost := func(order []*array) uint64 {
 		if sizes := firstFit(order, arenaWords); sizes != nil {
 			return sum(sizes)

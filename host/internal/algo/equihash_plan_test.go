@@ -29,8 +29,13 @@ func TestEquihashFitsSmallMemory(t *testing.T) {
 
 func TestEquihashGivesUpFusingLast(t *testing.T) {
 	a, _ := parseSetting(t, "144,5")
-	for limit, want := range map[uint64]string{0: variantFused, 2560 * mib: variantFused, 1792 * mib: variantPlain} {
-		if plan, err := a.Plan(h100(), nil, limit); err != nil || plan.Knobs["variant"] != want {
+	for limit, want := range map[uint64]string{
+		0:          "variant=fused round3.search_bits=3 round3.references=keep",
+		2560 * mib: "variant=fused round3.search_bits=3 round3.references=copy",
+		2500 * mib: "variant=fused round3.search_bits=0 round4.search_bits=3",
+		1792 * mib: "variant=plain",
+	} {
+		if plan, err := a.Plan(h100(), nil, limit); err != nil || !maps.Equal(plan.Knobs, plan.Knobs.With(parseKnobs(want))) {
 			t.Errorf("in %d MiB: %v, %v; want %s", limit/mib, plan, err, want)
 		}
 	}

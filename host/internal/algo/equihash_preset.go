@@ -108,11 +108,11 @@ func presets(p *Plan, n, k int) []Knobs {
 	}
 	// The next layer 0 is then not live beside this one.
 	shrink("queues=1 split0.hash_share=0 round1.hash_share=0")
-	// Windows keep coarse records to the end.
-	shrink("search_bits=0")
 	for round := 2; round < k-1; round++ {
 		shrink("round%d.references=copy", round)
 	}
+	// Windows keep coarse records to the end. The last layer's are needed until then in any case.
+	shrink("search_bits=0 round%d.search_bits=%d", k-1, preset.number("search_bits"))
 	if p.given["variant"] != variantFused {
 		shrink("variant=plain hash_share=0")
 	}
