@@ -78,16 +78,19 @@ func TestSubGroupsOnEveryAlgorithm(t *testing.T) {
 		return
 	}
 	device := openDevice(t)
+	// This compiler takes minutes over Arc's own sizes, which only 144,5 keeps here.
+	knobs := map[string]string{
+		"equihash192_7": "variant=plain local_size=512 tile=1024 expand.local_size=128",
+		"equihash200_9": "local_size=512 tile=512 expand.local_size=256",
+		"myr-gr":        "variant=quad",
+		"groestl":       "variant=quad",
+	}
 	for _, a := range All() {
 		if a.Verify != nil && a.Protocol.N < 100 {
 			continue
 		}
 		t.Run(a.Name, func(t *testing.T) {
-			setting := a.Name + " lanes=subgroup sub_group_size=16"
-			if slices.Contains(a.Variants, "quad") {
-				setting += " variant=quad"
-			}
-			_, s := asArc(t, device, setting)
+			_, s := asArc(t, device, a.Name+" lanes=subgroup sub_group_size=16 "+knobs[a.Name])
 			if a.Verify == nil {
 				checkScans(t, a, s)
 				return
