@@ -220,9 +220,10 @@ func (h *Host) writeResults(results []report.Result, options BenchOptions) error
 // writeProfile sets each kernel's traffic beside a plain copy's, which is as fast as the memory goes.
 func (h *Host) writeProfile(r report.Result) error {
 	copyRate := r.Profile.CopyBytesPerSecond
-	var busy float64
+	var busy, traffic float64
 	for _, k := range r.Profile.Kernels {
 		busy += k.Seconds * float64(k.Launches)
+		traffic += float64(k.Bytes) * float64(k.Launches) / r.Seconds
 	}
 	rows := make([][]any, len(r.Profile.Kernels))
 	for i, k := range r.Profile.Kernels {
@@ -235,6 +236,10 @@ func (h *Host) writeProfile(r report.Result) error {
 			k.Name, k.Launches, k.Groups, k.LocalSize, fmt.Sprintf("%.3f ms", k.Seconds*1e3),
 			fmt.Sprintf("%.1f%%", 100*k.Seconds*float64(k.Launches)/busy), moved, speed, ofCopy,
 		}
+	}
+	// Launches of several queues run side by side, and each then has only a part of the memory's rate.
+	if traffic > 0 {
+		rows = append(rows, []any{"together", "", "", "", "", "", "", fmt.Sprintf("%.1f GB/s", traffic/1e9), fmt.Sprintf("%.0f%%", 100*traffic/copyRate)})
 	}
 	fmt.Fprintf(h.out, "\n%s on device %d, whose copy rate is %.1f GB/s; the mean of each kernel's launches:\n", r.Algorithm, r.Index, copyRate/1e9)
 	return console.Table(h.out, []string{"Kernel", ">Launches", ">Groups", ">Local size", ">Time", ">Of all", ">Moved", ">Traffic", ">Of copy"}, rows)
