@@ -80,6 +80,13 @@ func TestAFileComesBackAsWrittenHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func TestTheManualsBenchmarkFileOpensWhole(t *testing.T) {
+	const path = "../../../docs/h100.json"
+	if _, text := written(t, must(read(path)).WriteJSON); text != string(must(os.ReadFile(path))) {
+		t.Errorf("%s came back as %s", path, text)
+	}
+}
+
 func TestFilesThatAreRefused(t *testing.T) {
 	result := `{"algorithm": "jha", "device": "Arc", "unit": "H/s", "rate": %s}`
 	file := func(results string) string { return `{"format": 1, "results": [` + results + `]}` }
