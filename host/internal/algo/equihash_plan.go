@@ -112,7 +112,7 @@ func (s *solverPlan) readLayer(number int) {
 	case l.referenceBits() > 32 || l.pairs >= 1<<16:
 		s.refuse("capacity", "a bucket's pairs no longer fit a reference; lower it")
 	}
-	// Windows leave the references where they are, and free as much as a copy would.
+	// The last layer's windows leave the references where they are, and free as much as a copy would.
 	l.copied = l.copied && l.window() == 0
 	if number > 0 {
 		l.spareTable(s.layers[number-1])

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// batchTime is what a batch should last. With two in flight a new job waits for twice that at most,
+	// batchTime is what a batch should last. A new job waits for the two or three in flight,
 	// and Windows resets a card whose launch takes two seconds.
 	batchTime = 16 * time.Millisecond
 
