@@ -54,7 +54,8 @@ var equihashOnOtherCards = map[int]string{
 const equihashOnGCN = "write=two-pass tile=1536"
 
 // A processor has no memory latency to hide, and pays as much for a local atomic as for a global one.
-const equihashOnProcessors = "variant=plain write=single"
+// If it is told to fuse, the last round carries the hashing: PoCL 3.1 miscompiles any other that does.
+const equihashOnProcessors = "variant=plain write=single hash_share=0 round%d.hash_share=1"
 
 // parseKnobs reads "KEY=VALUE ...".
 func parseKnobs(text string) Knobs {
@@ -84,7 +85,7 @@ func presets(p *Plan, n, k int) []Knobs {
 	preset := parseKnobs(anyEquihash).With(parseKnobs(equihashSets[n]))
 	switch {
 	case !p.device.GPU:
-		preset = preset.With(parseKnobs(equihashOnProcessors))
+		preset = preset.With(parseKnobs(fmt.Sprintf(equihashOnProcessors, k)))
 	case speaksPTX(p.device):
 		preset = preset.With(parseKnobs(equihashOnNVIDIA[n]))
 	default:

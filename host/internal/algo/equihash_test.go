@@ -52,12 +52,13 @@ func checkEquihashVectors(t *testing.T, a *Algorithm, s Searcher, vectors []equi
 }
 
 // Between them, these settings take every way of writing a layer, with references whole, copied and cut short.
-// PoCL 3.1 miscompiles a round that also hashes, so those run on the other runtimes (runtimes_test.go).
+// PoCL 3.1 miscompiles a round that also hashes, but for the last, so those run on the other runtimes (runtimes_test.go).
 func TestEquihashSmallSets(t *testing.T) {
 	device := openDevice(t)
 	for _, setting := range []string{
 		"48,5",
 		"96,5",
+		"48,5 variant=fused",
 		"48,5 variant=fused queues=2 hash_share=0 split2.hash_share=1 search_bits=4 round2.write=two-pass round4.write=two-pass",
 		"96,5 variant=fused queues=2 hash_share=0 split0.hash_share=1 split4.hash_share=2 references=copy round1.references=keep " +
 			"hash.write=position round1.write=two-pass round2.write=sectors round3.write=one-pass round4.write=two-pass",
