@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -17,6 +18,8 @@ type Device struct {
 	Profile bool
 	// Built, if set, hears of each program that is ready, from any goroutine.
 	Built func(done, total int)
+	// Nap is how its searchers wait. It starts as time.Sleep.
+	Nap func(time.Duration)
 
 	info     *cl.DeviceInfo
 	context  *cl.Context
@@ -29,7 +32,7 @@ func OpenDevice(device *cl.Device, cacheDir string) (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Device{info: &device.DeviceInfo, context: context, cacheDir: cacheDir}, nil
+	return &Device{Nap: time.Sleep, info: &device.DeviceInfo, context: context, cacheDir: cacheDir}, nil
 }
 
 // Close lets go of the device. Close its searchers first.

@@ -155,7 +155,7 @@ func (s *solverSearcher) land(v *voyage) error {
 	for _, h := range v.busy() {
 		events, h.landed = append(events, h.landed), nil
 	}
-	return s.pacer.await(v.started, v.batch.Count, events...)
+	return s.pacer.await(v.started, v.batch.Count, s.device.Nap, events...)
 }
 
 // finds reads the results of kernels/equihash/expand.cl.

@@ -35,7 +35,7 @@ func (p *pacer) fit(least, most uint64) uint64 {
 }
 
 // await sleeps until the events of a batch are done, and releases them. Their queues must have been flushed.
-func (p *pacer) await(queued time.Time, positions uint64, events ...*cl.Event) error {
+func (p *pacer) await(queued time.Time, positions uint64, sleep func(time.Duration), events ...*cl.Event) error {
 	for _, event := range events {
 		defer event.Release()
 	}

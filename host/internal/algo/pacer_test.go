@@ -1,7 +1,6 @@
 package algo
 
 import (
-	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -35,26 +34,4 @@ func TestPacerWakesAboutOnceABatchAndKeepsTheDeviceBusy(t *testing.T) {
 			}
 		}
 	})
-}
-
-// The collector stops every thread, and sends signals until it has. A nap that ignored them would end the test's time.
-func TestNapsLetTheCollectorRun(t *testing.T) {
-	collected := make(chan struct{})
-	go func() {
-		defer close(collected)
-		for range 20 {
-			runtime.GC()
-		}
-	}()
-	for {
-		began := time.Now()
-		if sleep(longestNap); time.Since(began) < longestNap {
-			t.Fatalf("a nap of %v took %v", longestNap, time.Since(began))
-		}
-		select {
-		case <-collected:
-			return
-		default:
-		}
-	}
 }

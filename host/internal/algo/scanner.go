@@ -144,7 +144,7 @@ func (s *scanner) Collect() (Result, error) {
 func (s *scanner) finish(f *flight, result *Result) error {
 	batch, landed := f.batch, f.landed
 	f.landed = nil
-	if err := s.pacer.await(f.started, batch.Count, landed); err != nil {
+	if err := s.pacer.await(f.started, batch.Count, s.device.Nap, landed); err != nil {
 		return err
 	}
 	launches, err := f.log.take()

@@ -58,7 +58,7 @@ func patienceWithin(timeout time.Duration) patience {
 		firstRetry: 500 * time.Millisecond,
 		lastRetry:  12 * time.Second,
 		healthy:    10 * time.Second,
-		tick:       200 * time.Millisecond,
+		tick:       min(timeout/4, time.Second),
 	}
 }
 

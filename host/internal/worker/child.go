@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strconv"
 	"sync"
+	"time"
 
 	"adit/cl"
 	"adit/host/internal/algo"
@@ -28,15 +29,17 @@ func ServeIfChild() {
 	if err != nil {
 		return
 	}
-	// One thread drives the device and one listens. More would only be woken to look for work.
-	runtime.GOMAXPROCS(2)
+	runtime.GOMAXPROCS(threads)
 	c := newChild(inheritPipe(uintptr(handle)))
-	go func() {
-		// The device's goroutine may hang in a driver; the end of the input must end the process anyway.
-		c.listen(os.Stdin)
-		os.Exit(0)
-	}()
-	err = c.serve()
+	orders, err := openInput(os.Stdin.Fd())
+	if err == nil {
+		go func() {
+			// The device's goroutine may hang in a driver; the end of the input must end the process anyway.
+			c.listen(orders)
+			os.Exit(0)
+		}()
+		err = c.serve(orders.nap)
+	}
 	failure := &Failure{Text: err.Error()}
 	errors.As(err, &failure)
 	c.send(message{Failure: failure})
@@ -83,7 +86,7 @@ func (c *child) listen(in io.Reader) {
 
 // serve returns only with an error. Then it releases nothing: the process ends, and a driver that
 // has failed may well hang in a release.
-func (c *child) serve() error {
+func (c *child) serve(nap func(time.Duration)) error {
 	listing, cards := list()
 	c.send(message{Format: wireFormat, Listing: &listing})
 	setup := <-c.setup
@@ -95,6 +98,7 @@ func (c *child) serve() error {
 	if err != nil {
 		return err
 	}
+	device.Nap = nap
 	device.Built = func(done, total int) { c.send(message{Progress: &Progress{Built: done, Programs: total}}) }
 	for ; ; setup = <-c.setup {
 		if err := c.run(device, &listing.Devices[at], setup); err != nil {

@@ -61,6 +61,9 @@ func start(patience time.Duration, env ...string) (*Process, error) {
 	p.life, p.end = context.WithCancelCause(context.Background())
 	// A fault inside a driver gets one line: Go's goroutines would say nothing about it.
 	p.command.Env = slices.Concat([]string{"GOTRACEBACK=none"}, os.Environ(), env)
+	// The child has no long loop that needs preempting, and the signal for it would cut every nap short.
+	// Under Wine a driver's LLVM claims that signal, and the child then hangs.
+	p.command.Env = append(p.command.Env, "GODEBUG=asyncpreemptoff=1")
 	messages, childEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err

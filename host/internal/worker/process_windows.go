@@ -11,9 +11,6 @@ import (
 // see Ctrl-C, which is the parent's to handle.
 func attach(command *exec.Cmd, pipe *os.File) {
 	command.Args = append(command.Args, fmt.Sprint(pipe.Fd()))
-	// Go preempts a goroutine by suspending its thread. Under Wine that takes a signal, which a driver's
-	// LLVM claims, and the child then hangs. It has no long loop that needs preempting.
-	command.Env = append(command.Env, "GODEBUG=asyncpreemptoff=1")
 	command.SysProcAttr = &syscall.SysProcAttr{
 		CreationFlags:              syscall.CREATE_NEW_PROCESS_GROUP,
 		AdditionalInheritedHandles: []syscall.Handle{syscall.Handle(pipe.Fd())},

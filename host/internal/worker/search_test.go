@@ -270,3 +270,10 @@ func TestWatchdog(t *testing.T) {
 		}
 	}
 }
+
+func TestWatchdogGivesLessThanATickInFull(t *testing.T) {
+	w := watchdog{patience: tick / 2, owed: 1}
+	if first, second := w.overdue(), w.overdue(); first != 0 || second == 0 {
+		t.Errorf("overdue by %v at a tick that may have come at once, and by %v at the next", first, second)
+	}
+}

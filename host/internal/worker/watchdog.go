@@ -11,7 +11,8 @@ const (
 	DefaultPatience = 15 * time.Second
 	// slowBatches stretches that for a slow device: to this many of its longest recent batch.
 	slowBatches = 8
-	tick        = 250 * time.Millisecond
+	// Each tick wakes several threads of the parent, for every device.
+	tick = time.Second
 )
 
 // A watchdog tells a frozen child from a busy or an idle one. Only finished work feeds it. It counts
@@ -83,7 +84,8 @@ func (w *watchdog) overdue() time.Duration {
 	case !w.held:
 		w.waited += tick
 	}
-	if w.waited <= max(w.patience, slowBatches*slices.Max(w.recent[:])) {
+	// The first tick may have come at once.
+	if w.waited-tick < max(w.patience, slowBatches*slices.Max(w.recent[:])) {
 		return 0
 	}
 	return w.waited

@@ -1,5 +1,0 @@
-package algo
-
-import "time"
-
-func sleep(d time.Duration) { time.Sleep(d) }
