@@ -37,3 +37,13 @@ func knownEquihashAnswers(name string) []KnownAnswer {
 	}
 	return []KnownAnswer{known}
 }
+
+// onEachQueue puts the known nonce at each place of a batch in turn, since the places are dealt out to the queues.
+func onEachQueue(known KnownAnswer, queues int) (answers []KnownAnswer) {
+	known.Batch.Count = uint64(queues)
+	for range queues {
+		answers = append(answers, known)
+		known.Batch.First--
+	}
+	return answers
+}

@@ -49,7 +49,7 @@ func planEquihash(p *Plan, n, k int) error {
 		}
 		bytes, fits := s.pack()
 		if fits {
-			p.MemoryBytes = bytes
+			p.MemoryBytes, p.KnownAnswers = bytes, onEachQueue(p.algorithm.KnownAnswers[0], s.queueCount)
 			s.addPrograms()
 			s.addTrials()
 			p.open = func(session *session, programs []*cl.Program) (Searcher, error) {
@@ -251,7 +251,7 @@ func equihashKnobs() []Knob {
 		{Name: "bucket_bits", Help: "bits of each digit that choose the bucket; more of them need less local memory", Min: 1, Max: 20},
 		{Name: "dropped_bits", Help: "bits of each string left for the last check", Max: 14},
 		{Name: "capacity", Help: "room in the buckets, in percent of the usual", Min: 100, Max: 400},
-		{Name: "queues", Help: "nonces solved side by side, each in memory of its own", Min: 1, Max: 8},
+		{Name: "queues", Help: "nonces solved side by side, each in memory of its own", Min: 1, Max: maxQueues},
 		{Name: "local_memory", Help: "KiB to use if the driver reports less; outside the OpenCL specification", Max: 227},
 	}
 }

@@ -15,6 +15,7 @@ import (
 const (
 	solverDepth    = 3
 	maxSolverBatch = 64
+	maxQueues      = 4
 )
 
 // solutionCapacity is the room for the solutions of some nonces. They average two, but come in families.

@@ -115,6 +115,40 @@ func TestKnownEquihashAnswersAreRight(t *testing.T) {
 		if len(distinct) < 4 || len(distinct) != len(known.Want) {
 			t.Errorf("%s has %d known solutions, of which %d count", a.Name, len(known.Want), len(distinct))
 		}
+		if known.Batch.First < maxQueues-1 {
+			t.Errorf("%s has too few positions before its known one to bring that to the last queue", a.Name)
+		}
+	}
+}
+
+// Each queue has memory of its own, so one may lose its solutions while the others are well.
+func TestKnownAnswersShowEachQueueThatFindsNothing(t *testing.T) {
+	device := openDevice(t)
+	a, knobs := parseSetting(t, "48,5 queues=3")
+	plan, err := a.Plan(device.info, knobs, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for broken := range 3 {
+		s := openSearcher(t, device, a, knobs).(*solverSearcher)
+		// This queue's first round looks at one bucket only.
+		p := s.pipelines[broken]
+		p.solver = new(*p.solver)
+		p.steps = slices.Clone(p.steps)
+		round := slices.IndexFunc(p.steps, func(st *step) bool { return st.name == "round1" })
+		p.steps[round] = new(*p.steps[round])
+		p.steps[round].groups = 1
+
+		var failed []int
+		for i, known := range plan.KnownAnswers {
+			got := slices.DeleteFunc(search(t, s, known.Batch)[0], func(f Find) bool { return f.Position != known.Want[0].Position })
+			if len(got) < len(known.Want)-known.MayMiss {
+				failed = append(failed, i)
+			}
+		}
+		if !slices.Equal(failed, []int{broken}) {
+			t.Errorf("with queue %d broken, the known answers %d fail", broken, failed)
+		}
 	}
 }
 

@@ -23,6 +23,8 @@ type Plan struct {
 	// Trials are what the tuner may try from here. Each lists alternatives for one choice, to be
 	// laid over the knobs that were given; the choices that matter most come first.
 	Trials [][]Knobs
+	// KnownAnswers are the algorithm's, laid out so that each of the plan's queues must find them.
+	KnownAnswers []KnownAnswer
 
 	algorithm *Algorithm
 	device    *cl.DeviceInfo
@@ -64,7 +66,7 @@ func (a *Algorithm) Plan(device *cl.DeviceInfo, knobs Knobs, maxMemory uint64) (
 		}
 	}
 	// A sixteenth is left to the driver and the desktop.
-	p := &Plan{Knobs: Knobs{}, algorithm: a, device: device, given: knobs, memoryLimit: device.MemoryBytes / 16 * 15}
+	p := &Plan{Knobs: Knobs{}, KnownAnswers: a.KnownAnswers, algorithm: a, device: device, given: knobs, memoryLimit: device.MemoryBytes / 16 * 15}
 	if maxMemory > 0 {
 		p.memoryLimit = min(maxMemory, device.MemoryBytes)
 	}

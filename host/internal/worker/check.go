@@ -61,12 +61,12 @@ func Check(a *algo.Algorithm, job *work.Job, result *Result, sampleEvery uint64)
 }
 
 // selfTest searches the known answers. The searcher must have nothing in flight.
-func selfTest(a *algo.Algorithm, searcher algo.Searcher, heartbeat func(*Result)) error {
-	if len(a.KnownAnswers) == 0 {
+func selfTest(a *algo.Algorithm, answers []algo.KnownAnswer, searcher algo.Searcher, heartbeat func(*Result)) error {
+	if len(answers) == 0 {
 		return fmt.Errorf("%s has no known answers to test a device with", a.Name)
 	}
 	// Some kernels run only while a batch follows another, so the searcher is kept as full as in mining.
-	answers := slices.Repeat(a.KnownAnswers, searcher.Depth())
+	answers = slices.Repeat(answers, searcher.Depth())[:max(len(answers), searcher.Depth())]
 	var tasks inbox
 	for i, known := range answers {
 		tasks.put(Order{Tasks: []Task{{ID: uint64(i), Job: known.Batch.Job, First: known.Batch.First, Count: known.Batch.Count}}})

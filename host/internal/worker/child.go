@@ -136,7 +136,7 @@ func (c *child) run(device *algo.Device, info *cl.DeviceInfo, setup Setup) error
 	if err != nil {
 		return err
 	}
-	if err := c.search(a, searcher, ready); err != nil {
+	if err := c.search(a, plan.KnownAnswers, searcher, ready); err != nil {
 		return err
 	}
 	searcher.Close()

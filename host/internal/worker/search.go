@@ -62,13 +62,13 @@ func (b *inbox) takeSelfTest() (wanted bool) {
 
 // search tests the searcher, says that it is ready, and carries out orders until one fails
 // or another Setup comes.
-func (c *child) search(a *algo.Algorithm, searcher algo.Searcher, ready Ready) error {
+func (c *child) search(a *algo.Algorithm, answers []algo.KnownAnswer, searcher algo.Searcher, ready Ready) error {
 	heartbeat := func(r *Result) { c.send(message{TestBatch: fullBatchTime(r, ready.Knobs)}) }
 	c.send(message{Progress: &Progress{Testing: true}})
-	if err := selfTest(a, searcher, heartbeat); err != nil {
+	if err := selfTest(a, answers, searcher, heartbeat); err != nil {
 		return err
 	}
-	ready.Fit = searcher.Fit(a.KnownAnswers[0].Batch.Job, 0)
+	ready.Fit = searcher.Fit(answers[0].Batch.Job, 0)
 	c.send(message{Ready: &ready})
 	for {
 		if err := drain(&c.inbox, a, searcher, func(r *Result) { c.send(message{Report: Report{Result: r}}) }); err != nil {
@@ -80,7 +80,7 @@ func (c *child) search(a *algo.Algorithm, searcher algo.Searcher, ready Ready) e
 			}
 			continue
 		}
-		if err := selfTest(a, searcher, heartbeat); err != nil {
+		if err := selfTest(a, answers, searcher, heartbeat); err != nil {
 			return err
 		}
 		c.send(message{Report: Report{Tested: true}})

@@ -73,13 +73,13 @@ func TestSelfTest(t *testing.T) {
 		{nil, "3 of 3 known answers were not found"},
 		{[]uint64{7, 17, 19, 27}, "a wrong result at position 19"},
 	} {
-		err := selfTest(sevens, &fakeSearcher{finds: func(p uint64) bool { return slices.Contains(c.finds, p) }}, func(*Result) {})
+		err := selfTest(sevens, sevens.KnownAnswers, &fakeSearcher{finds: func(p uint64) bool { return slices.Contains(c.finds, p) }}, func(*Result) {})
 		failure := &Failure{}
 		if errors.As(err, &failure); (err == nil) != (c.want == "") || failure.Wrong != (c.want != "") || !strings.Contains(failure.Text, c.want) {
 			t.Errorf("with the finds %v: %v", c.finds, err)
 		}
 	}
-	if err := selfTest(&algo.Algorithm{}, nil, nil); err == nil {
+	if err := selfTest(&algo.Algorithm{}, nil, nil, nil); err == nil {
 		t.Error("a self-test with no known answers passed")
 	}
 }
@@ -126,7 +126,7 @@ func TestChildCarriesOutOrders(t *testing.T) {
 		c, searcher := newChild(childOut), &fakeSearcher{delay: reportEvery, finds: func(p uint64) bool { return p%10 == 7 }}
 		ended := make(chan error)
 		go c.listen(childIn)
-		go func() { ended <- c.search(sevens, searcher, Ready{}) }()
+		go func() { ended <- c.search(sevens, sevens.KnownAnswers, searcher, Ready{}) }()
 
 		decoder, encoder := gob.NewDecoder(fromChild), gob.NewEncoder(toChild)
 		send := func(order Order) {
