@@ -22,6 +22,9 @@ func (h *Host) Mine(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := h.tryPorts(); err != nil {
+		return err
+	}
 	m, err := h.openMachine(ctx)
 	if err != nil {
 		return err

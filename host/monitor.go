@@ -13,6 +13,23 @@ import (
 	"adit/host/internal/solo"
 )
 
+// tryPorts finds a port that is taken before the devices start, since tuning them may take a minute.
+func (h *Host) tryPorts() error {
+	for _, server := range [][2]string{{"api", h.config.API}, {"ccminer-api", h.config.CcminerAPI}} {
+		flag, address := server[0], server[1]
+		if address == "" {
+			continue
+		}
+		listener, err := api.Listen(address)
+		if err != nil {
+			return fmt.Errorf("--%s: %w", flag, err)
+		}
+		// The first stays open while the second is tried: they may be the same.
+		defer func() { _ = listener.Close() }()
+	}
+	return nil
+}
+
 // monitor starts all that watches a rig: the APIs that were asked for, the console, and the sensors.
 // stop ends them, and waits.
 func (h *Host) monitor(r *rig.Rig, starters []*starter) (stop func(), err error) {
