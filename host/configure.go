@@ -169,7 +169,7 @@ algo = %q
 	}
 	for _, pool := range pools {
 		fmt.Fprintf(to, "[[pool]]\nurl = %q\nuser = %q\npass = %q\n\n",
-			cmp.Or(pool.URL, "stratum+tcp://pool.example:3333"), cmp.Or(pool.User, "WALLET.rig1"), cmp.Or(pool.Pass, "x"))
+			cmp.Or(pool.URL, "stratum+tcp://pool.example:3333"), cmp.Or(pool.User, "WALLET.rig1"), cmp.Or(pool.Pass, noPassword))
 	}
 	fmt.Fprint(to, `# Each device's knobs, as the miner would choose them; "adit algos" explains them. One that you
 # set comes before any tuning, and never falls back: it works or is an error.

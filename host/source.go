@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/sirupsen/logrus"
 
@@ -15,8 +16,14 @@ import (
 	"adit/host/internal/work"
 )
 
+// noPassword is what pools take in place of one.
+const noPassword = "x"
+
 // source checks the pools' settings and joins them, in order of preference. It does not connect.
 func (h *Host) source(a *algo.Algorithm, pools []config.Pool) (work.Source, error) {
+	if err := keepNodePasswords(pools); err != nil {
+		return nil, err
+	}
 	sources := make([]work.Source, len(pools))
 	for i, pool := range pools {
 		var err error
@@ -32,6 +39,20 @@ func (h *Host) source(a *algo.Algorithm, pools []config.Pool) (work.Source, erro
 	return failover.New(logrus.StandardLogger(), sources...), nil
 }
 
+// keepNodePasswords refuses to send a pool the password of a node, as one -p for both would.
+func keepNodePasswords(pools []config.Pool) error {
+	for i, node := range pools {
+		loginElsewhere := node.CookieFile != "" || solo.HasPassword(node.URL)
+		if !solo.IsURL(node.URL) || loginElsewhere || cmp.Or(node.Pass, noPassword) == noPassword {
+			continue
+		}
+		if at := slices.IndexFunc(pools, func(p config.Pool) bool { return !solo.IsURL(p.URL) && p.Pass == node.Pass }); at >= 0 {
+			return config.Errorf("pool %d would be sent the password of the node that is pool %d; give each its own user and password, or the node --cookie-file", at+1, i+1)
+		}
+	}
+	return nil
+}
+
 func (h *Host) client(a *algo.Algorithm, pool config.Pool) (work.Source, error) {
 	if solo.IsURL(pool.URL) {
 		return solo.New(solo.Config{
@@ -41,7 +62,7 @@ func (h *Host) client(a *algo.Algorithm, pool config.Pool) (work.Source, error) 
 		})
 	}
 	return stratum.New(stratum.Config{
-		Protocol: &a.Protocol, URL: pool.URL, User: pool.User, Pass: cmp.Or(pool.Pass, "x"), Agent: "adit/" + Version,
+		Protocol: &a.Protocol, URL: pool.URL, User: pool.User, Pass: cmp.Or(pool.Pass, noPassword), Agent: "adit/" + Version,
 		Personal: h.config.Personal, AutoPersonal: h.config.AutoPersonal, DiffFactor: pool.DiffFactor, Vote: pool.Vote,
 		Proxy: pool.Proxy, Fingerprint: pool.Fingerprint, Redirect: pool.Redirect,
 		NoExtranonceSubscribe: pool.NoExtranonce, Timeout: pool.Timeout, Log: logrus.StandardLogger(),

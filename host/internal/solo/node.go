@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -78,6 +79,16 @@ type Node struct {
 func IsURL(address string) bool {
 	address = strings.ToLower(strings.TrimSpace(address))
 	return strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://")
+}
+
+// HasPassword says whether a node's URL holds a password, which then comes before any other.
+func HasPassword(address string) bool {
+	u, err := url.Parse(strings.TrimSpace(address))
+	if err != nil {
+		return false
+	}
+	_, given := u.User.Password()
+	return given
 }
 
 // New checks what can be checked without the node. Its errors are the user's to mend.

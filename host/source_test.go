@@ -1,0 +1,27 @@
+package host
+
+import (
+	"testing"
+
+	"adit/host/config"
+)
+
+func TestNodesPasswordGoesToNoPool(t *testing.T) {
+	const node, pool = "http://127.0.0.1:1", "127.0.0.1:2"
+	for name, c := range map[string]struct {
+		pools   []config.Pool
+		refused bool
+	}{
+		"one for both":        {[]config.Pool{{URL: node, Pass: "secret"}, {URL: pool, Pass: "secret"}}, true},
+		"the pool first":      {[]config.Pool{{URL: pool, Pass: "secret"}, {URL: " HTTP://rpc@127.0.0.1:1", Pass: "secret"}}, true},
+		"one each":            {[]config.Pool{{URL: node, Pass: "secret"}, {URL: pool, Pass: "d=1"}}, false},
+		"a cookie":            {[]config.Pool{{URL: node, Pass: "d=1", CookieFile: ".cookie"}, {URL: pool, Pass: "d=1"}}, false},
+		"a login in the URL":  {[]config.Pool{{URL: "http://rpc:secret@127.0.0.1:1", Pass: "d=1"}, {URL: pool, Pass: "d=1"}}, false},
+		"two nodes, or pools": {[]config.Pool{{URL: node, Pass: "secret"}, {URL: node, Pass: "secret"}, {URL: pool, Pass: "d=1"}, {URL: pool, Pass: "d=1"}}, false},
+		"none":                {[]config.Pool{{URL: node}, {URL: pool}, {URL: node, Pass: "x"}, {URL: pool, Pass: "x"}}, false},
+	} {
+		if err := keepNodePasswords(c.pools); (err != nil) != c.refused {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
