@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"adit/host/internal/work"
 	"adit/internal/testenv"
 )
 
@@ -129,6 +130,17 @@ func TestOclgrindReportsNothing(t *testing.T) {
 		t.Run(setting, func(t *testing.T) {
 			a, s := asArc(t, device, setting)
 			checkEquihashVectors(t, a, s, equihashVectors(t, a)[1:3])
+		})
+	}
+	// These share local memory or lists. The simulator takes half a second for each hash.
+	for _, setting := range []string{
+		"myr-gr variant=table nonces_per_item=1", "myr-gr variant=quad nonces_per_item=1", "jha variant=table nonces_per_item=1", "heavy",
+	} {
+		t.Run(setting, func(t *testing.T) {
+			a, s := asArc(t, device, setting+" local_size=32")
+			job := *a.KnownAnswers[0].Batch.Job
+			job.Target = work.TargetFromWork(2)
+			checkAgainstGo(t, a, s, Batch{Job: &job, First: 3, Count: 40})
 		})
 	}
 }
