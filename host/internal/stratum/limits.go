@@ -40,7 +40,7 @@ type patience struct {
 	firstRetry, lastRetry time.Duration
 	// healthy is how long a connection must give work to reset the delay between retries.
 	healthy time.Duration
-	// tick is how often all these are looked at.
+	// tick is how often a connection's deadlines are looked at.
 	tick time.Duration
 }
 
@@ -58,7 +58,7 @@ func patienceWithin(timeout time.Duration) patience {
 		firstRetry: 500 * time.Millisecond,
 		lastRetry:  12 * time.Second,
 		healthy:    10 * time.Second,
-		tick:       min(timeout/4, time.Second),
+		tick:       max(time.Millisecond, min(timeout/4, time.Second)),
 	}
 }
 

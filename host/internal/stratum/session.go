@@ -85,14 +85,16 @@ func (s *session) run(ctx context.Context) error {
 	s.request(idSubscribe, "mining.subscribe", s.client.dialect.subscribeParams(s.pool)...)
 	var err error
 	for stopping := ctx.Done(); err == nil; err = cmp.Or(err, s.sendErr) {
+		outbox, reopens := s.sendable()
 		select {
 		case line, open := <-lines:
 			if !open {
 				return s.explainClose(readErr)
 			}
 			err = s.receive(line)
-		case share := <-s.sendable():
+		case share := <-outbox:
 			s.submit(share)
+		case <-reopens:
 		case <-ticker.C:
 			err = s.checkDeadlines(time.Now())
 		case <-stopping:

@@ -42,23 +42,27 @@ type shareBook struct {
 	lastVerdict time.Time
 }
 
-// sendable gives the outbox, or nil while the pool has enough to chew on.
-func (s *session) sendable() <-chan submission {
-	if len(s.pending) == 0 {
-		return s.outbox
+// sendable gives the outbox, or nil while the pool has enough to chew on. If time alone will open
+// the outbox, reopens tells when.
+func (s *session) sendable() (outbox <-chan submission, reopens <-chan time.Time) {
+	switch len(s.pending) {
+	case 0:
+		return s.outbox, nil
+	case maxPendingShares:
+		return nil, nil
 	}
 	// The next share will be as long as the last.
-	inFlight, since := s.pending[len(s.pending)-1].size, time.Now().Add(-s.client.patience.window)
+	inFlight := s.pending[len(s.pending)-1].size
 	for _, p := range slices.Backward(s.pending) {
-		if p.sent.Before(since) {
+		left := s.client.patience.window - time.Since(p.sent)
+		if left <= 0 {
 			break
 		}
-		inFlight += p.size
+		if inFlight += p.size; inFlight > windowBytes {
+			return nil, time.After(left)
+		}
 	}
-	if inFlight > windowBytes || len(s.pending) == maxPendingShares {
-		return nil
-	}
-	return s.outbox
+	return s.outbox, nil
 }
 
 func (s *session) submit(sub submission) {

@@ -71,6 +71,17 @@ func TestLargeSharesAreSpacedOut(t *testing.T) {
 	}
 }
 
+func TestHeldShareWaitsForNoTick(t *testing.T) {
+	pool := newScene(t, Config{}, func(c *Client) { c.patience.window, c.patience.tick = 20*time.Millisecond, time.Hour }).accept()
+	job := pool.start()
+	for range 8 {
+		pool.submitShare(work.Share{Job: job, Header: job.Header, Solution: make([]byte, 1344)})
+	}
+	for range 8 {
+		pool.expect("mining.submit")
+	}
+}
+
 func TestCutConnectionSettlesEveryShare(t *testing.T) {
 	s := newScene(t, Config{})
 	pool := s.accept()
