@@ -42,11 +42,14 @@ func (h *Host) source(a *algo.Algorithm, pools []config.Pool) (work.Source, erro
 // keepNodePasswords refuses to send a pool the password of a node, as one -p for both would.
 func keepNodePasswords(pools []config.Pool) error {
 	for i, node := range pools {
-		loginElsewhere := node.CookieFile != "" || solo.HasPassword(node.URL)
-		if !solo.IsURL(node.URL) || loginElsewhere || cmp.Or(node.Pass, noPassword) == noPassword {
+		secret := solo.Password(node.URL, node.Pass)
+		if !solo.IsURL(node.URL) || node.CookieFile != "" || cmp.Or(secret, noPassword) == noPassword {
 			continue
 		}
-		if at := slices.IndexFunc(pools, func(p config.Pool) bool { return !solo.IsURL(p.URL) && p.Pass == node.Pass }); at >= 0 {
+		leaks := func(p config.Pool) bool {
+			return !solo.IsURL(p.URL) && stratum.Password(p.URL, p.User, p.Pass) == secret
+		}
+		if at := slices.IndexFunc(pools, leaks); at >= 0 {
 			return config.Errorf("pool %d would be sent the password of the node that is pool %d; give each its own user and password, or the node --cookie-file", at+1, i+1)
 		}
 	}

@@ -81,14 +81,14 @@ func IsURL(address string) bool {
 	return strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://")
 }
 
-// HasPassword says whether a node's URL holds a password, which then comes before any other.
-func HasPassword(address string) bool {
-	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil {
-		return false
+// Password gives the one that a node is sent: its URL's comes before any other.
+func Password(nodeURL, pass string) string {
+	if u, err := url.Parse(strings.TrimSpace(nodeURL)); err == nil {
+		if inURL, given := u.User.Password(); given {
+			return inURL
+		}
 	}
-	_, given := u.User.Password()
-	return given
+	return pass
 }
 
 // New checks what can be checked without the node. Its errors are the user's to mend.

@@ -65,17 +65,13 @@ type client struct {
 
 // newClient's errors never quote a URL, since one that does not parse may hold a password anywhere.
 func newClient(config *Config) (*client, error) {
-	c := &client{user: config.User, pass: config.Pass, cookieFile: config.CookieFile, agent: config.Agent}
+	c := &client{user: config.User, pass: Password(config.URL, config.Pass), cookieFile: config.CookieFile, agent: config.Agent}
 	address, err := url.Parse(strings.TrimSpace(config.URL))
 	if err != nil || !IsURL(config.URL) || address.Hostname() == "" || strings.Contains(address.Path+address.RawQuery+address.Fragment, "@") {
 		return nil, errors.New("a node's URL looks like http://127.0.0.1:8332; give a login that holds / ? # or % with --user and --pass")
 	}
 	if login := address.User; login != nil {
-		c.user = login.Username()
-		if pass, given := login.Password(); given {
-			c.pass = pass
-		}
-		address.User = nil
+		c.user, address.User = login.Username(), nil
 	}
 	c.url, c.shownURL = address.String(), address.Scheme+"://"+address.Host
 

@@ -56,18 +56,23 @@ const (
 	redirectNever    = "never"
 )
 
+// Password gives the one that a pool is sent: its URL's counts only if no user is given beside it.
+func Password(poolURL, user, pass string) string {
+	_, login, _ := parsePool(poolURL)
+	if inURL, given := login.Password(); given && user == "" {
+		return inURL
+	}
+	return pass
+}
+
 // complete fills in the defaults, checks the rest and gives the pool's address.
 func (c *Config) complete() (address, error) {
 	address, login, err := parsePool(c.URL)
 	if err != nil {
 		return address, err
 	}
-	if c.User == "" && login != nil {
-		c.User = login.Username()
-		if pass, ok := login.Password(); ok {
-			c.Pass = pass
-		}
-	}
+	c.Pass = Password(c.URL, c.User, c.Pass)
+	c.User = cmp.Or(c.User, login.Username())
 	c.User = strings.TrimSpace(c.User)
 	c.Agent = cmp.Or(c.Agent, "adit")
 	c.Personal = cmp.Or(c.Personal, c.Protocol.Personal)
