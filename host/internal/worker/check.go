@@ -65,8 +65,8 @@ func selfTest(a *algo.Algorithm, answers []algo.KnownAnswer, searcher algo.Searc
 	if len(answers) == 0 {
 		return fmt.Errorf("%s has no known answers to test a device with", a.Name)
 	}
-	// Some kernels run only while a batch follows another, so the searcher is kept as full as in mining.
-	answers = slices.Repeat(answers, searcher.Depth())[:max(len(answers), searcher.Depth())]
+	// Some kernels run only while a batch follows another, so each answer is also searched with the searcher full.
+	answers = slices.Repeat(answers, searcher.Depth())[:len(answers)+searcher.Depth()-1]
 	var tasks inbox
 	for i, known := range answers {
 		tasks.put(Order{Tasks: []Task{{ID: uint64(i), Job: known.Batch.Job, First: known.Batch.First, Count: known.Batch.Count}}})

@@ -84,6 +84,20 @@ func TestSelfTest(t *testing.T) {
 	}
 }
 
+func TestSelfTestSearchesTheFirstAnswerBehindAnother(t *testing.T) {
+	answers := make([]algo.KnownAnswer, 2)
+	for i := range answers {
+		first := uint64(10*i + 7)
+		answers[i] = algo.KnownAnswer{Batch: algo.Batch{Job: sevens.KnownAnswers[0].Batch.Job, First: first, Count: 1}, Want: []algo.Find{{Position: first}}}
+	}
+	// Only a batch that follows none finds the first answer.
+	searched := 0
+	searcher := &fakeSearcher{finds: func(p uint64) bool { searched++; return p == 17 || searched == 1 }}
+	if err := selfTest(sevens, answers, searcher, func(*Result) {}); err == nil || !strings.Contains(err.Error(), "not found") {
+		t.Errorf("the self-test gives %v", err)
+	}
+}
+
 func TestCheck(t *testing.T) {
 	wrong := errors.New("wrong")
 	puzzle := &algo.Algorithm{
