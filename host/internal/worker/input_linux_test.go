@@ -16,12 +16,12 @@ func TestNapLastsInFullAndLetsOrdersIn(t *testing.T) {
 		t.Fatal(err)
 	}
 	parent := os.NewFile(uintptr(ends[1]), "parent")
-	defer parent.Close()
+	defer func() { _ = parent.Close() }()
 	in, err := openInput(uintptr(ends[0]))
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer in.Close()
+	defer func() { _ = in.Close() }()
 	// Only a file that the poller watches takes a deadline.
 	if err := in.SetReadDeadline(time.Now().Add(time.Minute)); err != nil {
 		t.Fatal(err)
