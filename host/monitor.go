@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"slices"
 	"sync"
 
 	"github.com/sirupsen/logrus"
@@ -13,16 +14,34 @@ import (
 	"adit/host/internal/solo"
 )
 
+// A server is one of the APIs, and the flag that asks for it.
+type server struct {
+	flag, address, notice string
+	serve                 func(context.Context, net.Listener) error
+}
+
+// servers are those that were asked for.
+func (h *Host) servers(miner api.Miner) []server {
+	return slices.DeleteFunc([]server{
+		{"api", h.config.API, "the web page is at http://%v/", miner.ServeWeb},
+		{"ccminer-api", h.config.CcminerAPI, "ccminer's API is at %v", miner.ServeCcminer},
+	}, func(s server) bool { return s.address == "" })
+}
+
+func (s server) listen() (net.Listener, error) {
+	listener, err := api.Listen(s.address)
+	if err != nil {
+		return nil, fmt.Errorf("--%s: %w", s.flag, err)
+	}
+	return listener, nil
+}
+
 // tryPorts finds a port that is taken before the devices start, since tuning them may take a minute.
 func (h *Host) tryPorts() error {
-	for _, server := range [][2]string{{"api", h.config.API}, {"ccminer-api", h.config.CcminerAPI}} {
-		flag, address := server[0], server[1]
-		if address == "" {
-			continue
-		}
-		listener, err := api.Listen(address)
+	for _, server := range h.servers(api.Miner{}) {
+		listener, err := server.listen()
 		if err != nil {
-			return fmt.Errorf("--%s: %w", flag, err)
+			return err
 		}
 		// The first stays open while the second is tried: they may be the same.
 		defer func() { _ = listener.Close() }()
@@ -43,20 +62,11 @@ func (h *Host) monitor(r *rig.Rig, starters []*starter) (stop func(), err error)
 	if pools := h.config.Pools; !h.config.Demo {
 		miner.Pools, miner.Solo = len(pools), solo.IsURL(pools[0].URL)
 	}
-	for _, server := range []struct {
-		flag, address, notice string
-		serve                 func(context.Context, net.Listener) error
-	}{
-		{"api", h.config.API, "the web page is at http://%v/", miner.ServeWeb},
-		{"ccminer-api", h.config.CcminerAPI, "ccminer's API is at %v", miner.ServeCcminer},
-	} {
-		if server.address == "" {
-			continue
-		}
-		listener, err := api.Listen(server.address)
+	for _, server := range h.servers(miner) {
+		listener, err := server.listen()
 		if err != nil {
 			stop()
-			return nil, fmt.Errorf("--%s: %w", server.flag, err)
+			return nil, err
 		}
 		logrus.Infof(server.notice, listener.Addr())
 		watchers.Go(func() {
