@@ -16,6 +16,9 @@ const (
 	solverDepth    = 3
 	maxSolverBatch = 64
 	maxQueues      = 4
+
+	// longestBacklog is the most work that is queued only to spare the host. A new job must be at work in 50 ms.
+	longestBacklog = 46 * time.Millisecond
 )
 
 // solutionCapacity is the room for the solutions of some nonces. They average two, but come in families.
@@ -43,6 +46,7 @@ type voyage struct {
 	batch   Batch
 	started time.Time
 	hauls   []*haul
+	arrived bool
 }
 
 // busy gives the hauls of the pipelines that have a part in the batch.
@@ -66,15 +70,21 @@ func openSolver(session *session, programs []*cl.Program, description *solver, p
 }
 
 // Depth is what keeps a nonce queued on each pipeline while the host collects, beside one that is
-// held back. On a processor a nonce takes seconds, and that would only delay new jobs.
+// held back. Where a new job can afford it, there is a batch more, so that the host may sleep through
+// two. On a processor a nonce takes seconds, and that would only delay new jobs.
 func (s *solverSearcher) Depth() int {
-	switch {
+	switch fit := s.Fit(nil, 0); {
 	case !s.device.info.GPU:
 		return 1 + onlyIf(s.fused, 1)
-	case s.fused && s.Fit(nil, 0) < 2*uint64(len(s.pipelines)):
+	case !s.keepsBusy(fit), s.pacer.lasts(solverDepth*fit) <= longestBacklog:
 		return solverDepth
 	}
 	return 2
+}
+
+// keepsBusy says whether a batch, as the last one queued, gives each pipeline a nonce that is not held back.
+func (s *solverSearcher) keepsBusy(nonces uint64) bool {
+	return nonces >= uint64(len(s.pipelines)*(1+onlyIf(s.fused, 1)))
 }
 
 func (s *solverSearcher) Fit(*work.Job, uint64) uint64 {
@@ -92,7 +102,7 @@ func (s *solverSearcher) Queue(batch Batch) error {
 		return fmt.Errorf("a batch holds from 1 to %d nonces, not %d", maxSolverBatch, batch.Count)
 	}
 	v, count, pipelines := s.voyages[s.queued], int(batch.Count), len(s.pipelines)
-	v.batch, v.started = batch, time.Now()
+	v.batch, v.started, v.arrived = batch, time.Now(), false
 	s.queued++
 	for i := range count {
 		p, h := s.pipelines[i%pipelines], v.hauls[i%pipelines]
@@ -119,11 +129,13 @@ func (s *solverSearcher) Collect() (Result, error) {
 		return Result{}, errors.New("no batch is queued")
 	}
 	v := s.voyages[0]
-	s.voyages, s.queued = append(s.voyages[1:], v), s.queued-1
-	if err := s.land(v); err != nil {
-		return Result{}, err
+	if !v.arrived {
+		if err := s.land(s.awaited()); err != nil {
+			return Result{}, err
+		}
 	}
-	result := Result{Batch: v.batch}
+	s.voyages, s.queued = append(s.voyages[1:], v), s.queued-1
+	result := Result{Batch: v.batch, NextIsDone: s.queued > 0 && s.voyages[0].arrived}
 	for _, h := range v.busy() {
 		launches, err := h.log.take()
 		if err != nil {
@@ -143,20 +155,36 @@ func (s *solverSearcher) Collect() (Result, error) {
 	return result, nil
 }
 
-// land waits for a voyage. A nonce that is still held back has no successor, and goes on alone.
-func (s *solverSearcher) land(v *voyage) error {
-	for i, h := range v.busy() {
-		if h.landed == nil {
-			if err := errors.Join(s.pipelines[i].advance(nil), s.pipelines[i].queue.Flush()); err != nil {
-				return err
+// awaited gives the voyages to sleep through: the oldest, and the next too if a third keeps the
+// device busy afterwards. A job's last shares wait for no other job.
+func (s *solverSearcher) awaited() []*voyage {
+	v := s.voyages
+	if s.queued == solverDepth && s.keepsBusy(v[2].batch.Count) && v[0].batch.Job == v[1].batch.Job {
+		return v[:2]
+	}
+	return v[:1]
+}
+
+// land waits for the oldest voyages. A nonce that is still held back has no successor, and goes on alone.
+func (s *solverSearcher) land(voyages []*voyage) error {
+	for _, v := range voyages {
+		for i, h := range v.busy() {
+			if h.landed == nil {
+				if err := errors.Join(s.pipelines[i].advance(nil), s.pipelines[i].queue.Flush()); err != nil {
+					return err
+				}
 			}
 		}
 	}
 	var events []*cl.Event
-	for _, h := range v.busy() {
-		events, h.landed = append(events, h.landed), nil
+	var nonces uint64
+	for _, v := range voyages {
+		for _, h := range v.busy() {
+			events, h.landed = append(events, h.landed), nil
+		}
+		v.arrived, nonces = true, nonces+v.batch.Count
 	}
-	return s.pacer.await(v.started, v.batch.Count, s.device.Nap, events...)
+	return s.pacer.await(voyages[0].started, nonces, s.device.Nap, events...)
 }
 
 // finds reads the results of kernels/equihash/expand.cl.

@@ -9,10 +9,10 @@ import (
 const (
 	// batchTime is what a batch should last. A new job waits for the two or three in flight,
 	// and Windows resets a card whose launch takes two seconds.
-	batchTime = 16 * time.Millisecond
+	batchTime = 15 * time.Millisecond
 
 	shortestNap = 100 * time.Microsecond
-	longestNap  = 20 * time.Millisecond
+	longestNap  = 2 * batchTime
 )
 
 // A pacer learns a device's speed from its finished batches. That sizes the next batch, and lets
@@ -32,6 +32,11 @@ func (p *pacer) fit(least, most uint64) uint64 {
 	}
 	steps := uint64(batchTime.Seconds()/p.secondsEach/float64(least) + 0.5)
 	return min(max(steps, 1)*least, most)
+}
+
+// lasts gives the time that some positions should take, or 0 before the first batch.
+func (p *pacer) lasts(positions uint64) time.Duration {
+	return time.Duration(p.secondsEach * float64(positions) * float64(time.Second))
 }
 
 // await sleeps until the events of a batch are done, and releases them. Their queues must have been flushed.
@@ -56,7 +61,7 @@ func (p *pacer) pace(queued time.Time, positions uint64, sleep func(time.Duratio
 	if p.lastFinished.After(queued) {
 		began = p.lastFinished
 	}
-	expected := time.Duration(p.secondsEach * float64(positions) * float64(time.Second))
+	expected := p.lasts(positions)
 	// The cap keeps one slow batch from making the host oversleep the next.
 	nap, naps := min(time.Until(began.Add(expected-expected/64<<p.late)), longestNap), 0
 	for {
@@ -68,7 +73,7 @@ func (p *pacer) pace(queued time.Time, positions uint64, sleep func(time.Duratio
 			break
 		}
 		sleep(max(nap, shortestNap))
-		nap, naps = min(time.Since(began)/4, longestNap), naps+1
+		nap, naps = min(time.Since(began)/8, longestNap), naps+1
 	}
 	p.lastFinished, p.late = time.Now(), onlyIf(naps <= 1, min(p.late+1, 6))
 	seen := p.lastFinished.Sub(began).Seconds() / float64(positions)

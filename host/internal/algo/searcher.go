@@ -44,6 +44,8 @@ type Result struct {
 	Finds []Find
 	// Launches is filled only on a Device opened for profiling.
 	Launches []Launch
+	// NextIsDone says that Collect has waited for the next batch as well.
+	NextIsDone bool
 }
 
 // A Launch is one run of a kernel, timed on the device.

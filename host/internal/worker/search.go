@@ -99,7 +99,7 @@ func fullBatchTime(r *Result, knobs algo.Knobs) time.Duration {
 
 // reportEvery is how long finished batches that hold no share are gathered into one Result. Waking
 // the parent for each would cost as much processor time as all the rest of its work.
-const reportEvery = 200 * time.Millisecond
+const reportEvery = 500 * time.Millisecond
 
 // drain keeps the searcher full from the inbox, until both are empty.
 func drain(from *inbox, a *algo.Algorithm, searcher algo.Searcher, deliver func(*Result)) error {
@@ -111,7 +111,7 @@ func drain(from *inbox, a *algo.Algorithm, searcher algo.Searcher, deliver func(
 			deliver(finished)
 		}
 	}()
-	last, hasShare := time.Now(), false
+	last, due, nextIsDone := time.Now(), false, false
 	for {
 		for len(queued) < searcher.Depth() {
 			batch, ok := from.cut(searcher.Fit)
@@ -123,10 +123,11 @@ func drain(from *inbox, a *algo.Algorithm, searcher algo.Searcher, deliver func(
 			}
 			queued = append(queued, batch.ID)
 		}
-		// The device gets its next batch first; the pipe can wait.
-		if finished != nil && (hasShare || finished.Took >= reportEvery || len(queued) == 0 || queued[0] != finished.Task) {
+		// The device gets its next batch first; the pipe can wait. Batches that were waited for together
+		// are reported together, or the first would seem to have taken all the time.
+		if finished != nil && (due && !nextIsDone || len(queued) == 0 || queued[0] != finished.Task) {
 			deliver(finished)
-			finished = nil
+			finished, due = nil, false
 		}
 		if len(queued) == 0 {
 			return nil
@@ -141,9 +142,9 @@ func drain(from *inbox, a *algo.Algorithm, searcher algo.Searcher, deliver func(
 		now := time.Now()
 		finished.Count, finished.Took, finished.Fit = finished.Count+r.Count, finished.Took+now.Sub(last), searcher.Fit(r.Job, 0)
 		finished.Finds, finished.Launches = append(finished.Finds, r.Finds...), append(finished.Launches, r.Launches...)
-		hasShare = slices.ContainsFunc(r.Finds, func(find algo.Find) bool {
+		due = due || finished.Took >= reportEvery || slices.ContainsFunc(r.Finds, func(find algo.Find) bool {
 			return r.Job.Target.MetBy(a.Hash(r.Job.HeaderAt(&a.Protocol, find.Position), find.Solution))
 		})
-		queued, last = queued[1:], now
+		queued, last, nextIsDone = queued[1:], now, r.NextIsDone
 	}
 }

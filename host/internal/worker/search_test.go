@@ -31,7 +31,9 @@ var sevens = func() *algo.Algorithm {
 type fakeSearcher struct {
 	finds func(position uint64) bool
 	// delay is added to each batch's time.
-	delay  time.Duration
+	delay time.Duration
+	// paired has it wait for the batch at each multiple of eight and the next together.
+	paired bool
 	queued []algo.Batch
 	// starved counts the batches that were collected with none queued behind them.
 	starved int
@@ -54,6 +56,7 @@ func (s *fakeSearcher) Collect() (algo.Result, error) {
 	if s.queued = s.queued[1:]; len(s.queued) == 0 {
 		s.starved++
 	}
+	r.NextIsDone = s.paired && r.First%8 == 0 && len(s.queued) > 0
 	for position := r.First; position < r.First+r.Count; position++ {
 		if s.finds(position) {
 			r.Finds = append(r.Finds, algo.Find{Position: position})
@@ -200,7 +203,7 @@ func TestBatchesAreGatheredUntilOneHasAShare(t *testing.T) {
 		// Each result is its task, first position, count, time and finds.
 		want string
 	}{
-		"nothing found":    {[]Task{{1, job, 0, 2000}}, nil, "1 0+800 200ms [], 1 800+800 200ms [], 1 1600+400 100ms []"},
+		"nothing found":    {[]Task{{1, job, 0, 4400}}, nil, "1 0+2000 500ms [], 1 2000+2000 500ms [], 1 4000+400 100ms []"},
 		"a share":          {[]Task{{1, job, 0, 40}}, []uint64{17}, "1 0+20 5ms [17], 1 20+20 5ms []"},
 		"finds that lose":  {[]Task{{1, job, 0, 40}}, []uint64{8, 9, 27, 38}, "1 0+28 7ms [8 9 27], 1 28+12 3ms [38]"},
 		"tasks that touch": {[]Task{{1, job, 0, 6}, {2, job, 6, 9}}, nil, "1 0+6 2ms [], 2 6+9 3ms []"},
@@ -222,6 +225,19 @@ func TestBatchesAreGatheredUntilOneHasAShare(t *testing.T) {
 				t.Errorf("%s: %v, after the results %s; the device ran dry %d times", name, err, text, searcher.starved)
 			}
 		})
+	}
+}
+
+func TestBatchesThatEndTogetherAreReportedTogether(t *testing.T) {
+	job := sevens.KnownAnswers[0].Batch.Job
+	// There are shares in the first of a pair, in the second, and in a first whose second is another task's.
+	searcher := &fakeSearcher{paired: true, finds: func(p uint64) bool { return p == 17 || p == 37 || p == 57 }}
+	var got []string
+	err := drain(&inbox{tasks: []Task{{1, job, 0, 60}, {2, job, 60, 8}}}, sevens, searcher, func(r *Result) {
+		got = append(got, fmt.Sprintf("%d+%d", r.First, r.Count))
+	})
+	if want := []string{"0+24", "24+16", "40+20", "60+8"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("%v, after the results %v", err, got)
 	}
 }
 
@@ -282,6 +298,15 @@ func TestWatchdog(t *testing.T) {
 		if waited%time.Hour != c.want {
 			t.Errorf("a child that is %s was given %v more", name, waited)
 		}
+	}
+}
+
+func TestWatchdogTakesGatheredBatchesOneByOne(t *testing.T) {
+	w := watchdog{patience: 2 * time.Second, owed: 1000}
+	w.hear(&message{Report: Report{Result: &Result{Count: 100, Fit: 4, Took: reportEvery}}})
+	w.release()
+	if waits := []time.Duration{w.overdue(), w.overdue(), w.overdue()}; !slices.Equal(waits, []time.Duration{0, 0, 3 * tick}) {
+		t.Errorf("with two seconds' patience, the ticks find it overdue by %v", waits)
 	}
 }
 

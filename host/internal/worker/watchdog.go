@@ -57,7 +57,9 @@ func (w *watchdog) hear(m *message) {
 		}
 		return
 	case report.Result != nil:
-		w.owed, took = w.owed-report.Result.Count, report.Result.Took
+		// A result may gather several batches.
+		r := report.Result
+		w.owed, took = w.owed-r.Count, r.Took/time.Duration(max(r.Count/max(r.Fit, 1), 1))
 	case report.Tested, m.Listing != nil, m.Ready != nil:
 		w.owed--
 	}
