@@ -1,0 +1,64 @@
+package algo
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"adit/host/internal/work"
+)
+
+func TestThirdBatchIsQueuedOnlyIfANewJobCanWait(t *testing.T) {
+	for _, c := range []struct {
+		nonce     time.Duration
+		batchSize int
+		want      int
+	}{
+		{3640 * time.Microsecond, 0, 3},
+		{4 * time.Millisecond, 0, 2},
+		{3640 * time.Microsecond, 16, 2},
+		// A batch is then one nonce for each queue, and the last is held back.
+		{30 * time.Millisecond, 0, 3},
+	} {
+		s := &solverSearcher{
+			session: &session{device: &Device{info: h100()}}, solver: &solver{fused: true, batchSize: c.batchSize},
+			pipelines: make([]*pipeline, 2), pacer: pacer{secondsEach: c.nonce.Seconds()},
+		}
+		if got := s.Depth(); got != c.want {
+			t.Errorf("%v a nonce, batch_size=%d: %d batches, want %d", c.nonce, c.batchSize, got, c.want)
+		}
+	}
+}
+
+func TestBatchesThatAreAwaitedTogetherLoseNothing(t *testing.T) {
+	a, knobs := parseSetting(t, "48,5 variant=fused queues=2")
+	s, random := openSearcher(t, openDevice(t), a, knobs), rand.New(rand.NewPCG(5, 1))
+	job, other := randomJob(random, a, 1), randomJob(random, a, 1)
+	for name, c := range map[string]struct {
+		second    *work.Job
+		lastCount uint64
+		together  bool
+	}{
+		"one job":             {job, 4, true},
+		"a new job":           {other, 4, false},
+		"a short third batch": {job, 3, false},
+	} {
+		batches := []Batch{{Job: job, Count: 9}, {Job: c.second, First: 9, Count: 8}, {Job: c.second, First: 17, Count: c.lastCount}}
+		want := search(t, s, batches...)
+		for _, batch := range batches {
+			if err := s.Queue(batch); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for i, batch := range batches {
+			got, err := s.Collect()
+			if err != nil || got.Batch != batch || len(got.Finds) == 0 || !slices.EqualFunc(got.Finds, want[i], sameFind) {
+				t.Errorf("%s, batch %d: %d finds, and alone %d; %v", name, i, len(got.Finds), len(want[i]), err)
+			}
+			if got.NextIsDone != (c.together && i == 0) {
+				t.Errorf("%s, batch %d: NextIsDone is %v", name, i, got.NextIsDone)
+			}
+		}
+	}
+}
