@@ -18,6 +18,8 @@ const (
 	maxTurns = 40
 	// maxBinBits bounds the bins of one work-group's runs.
 	maxBinBits = 11
+	// tellingBits is how much longer than a search a record's string must be, or it may match the wrong slot.
+	tellingBits = 14
 )
 
 // A solver is Equihash fitted to a device: what each of its queues runs for a nonce.
@@ -104,7 +106,7 @@ func (s *solverPlan) readLayer(number int) {
 			return
 		}
 	}
-	l.searchBits = s.count(writer + ".search_bits")
+	l.searchBits = min(s.count(writer+".search_bits"), max(l.stringBits()-tellingBits, 0))
 	l.size(float64(s.count("capacity")) / 100)
 	switch f := l.written(); {
 	case f.method == methodRuns && f.binBits > maxBinBits:

@@ -45,6 +45,24 @@ func TestEquihashGivesUpFusingLast(t *testing.T) {
 	}
 }
 
+func TestShortStringsAreNotSearchedFor(t *testing.T) {
+	a, knobs := parseSetting(t, "48,5 round2.write=two-pass round4.write=two-pass")
+	programs := func(more string) []Program {
+		plan, err := a.Plan(arcA770(), knobs.With(parseKnobs(more)), 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return plan.Programs
+	}
+	// Layer 4 has twelve bits of each string. With more buckets, layer 3 has eighteen.
+	if !slices.Equal(programs("round4.search_bits=4"), programs("")) {
+		t.Error("twelve bits are trusted to tell slots apart")
+	}
+	if slices.Equal(programs("bucket_bits=5 round3.search_bits=4"), programs("bucket_bits=5")) {
+		t.Error("eighteen bits are not trusted to")
+	}
+}
+
 func TestMemoryErrorNamesEnough(t *testing.T) {
 	for _, setting := range []string{"144,5", "192,7", "200,9", "96,5"} {
 		a, _ := parseSetting(t, setting)

@@ -59,7 +59,7 @@ func TestEquihashSmallSets(t *testing.T) {
 		"48,5",
 		"96,5",
 		"48,5 variant=fused",
-		"48,5 variant=fused queues=2 hash_share=0 split2.hash_share=1 search_bits=4 round2.write=two-pass round4.write=two-pass",
+		"96,5 variant=fused queues=2 hash_share=0 split2.hash_share=1 bucket_bits=7 search_bits=4 round2.write=two-pass round4.write=two-pass",
 		"96,5 variant=fused queues=2 hash_share=0 split0.hash_share=1 split4.hash_share=2 references=copy round1.references=keep " +
 			"hash.write=position round1.write=two-pass round2.write=sectors round3.write=one-pass round4.write=two-pass",
 	} {
