@@ -21,7 +21,7 @@ type pacer struct {
 	// secondsEach is the time for one position, or 0 before the first batch.
 	secondsEach  float64
 	lastFinished time.Time
-	// late counts the batches in a row that were done after the first nap, and perhaps long before.
+	// late counts the batches in a row that were done when they were due, and perhaps long before.
 	late int
 }
 
@@ -54,16 +54,15 @@ func (p *pacer) await(queued time.Time, positions uint64, sleep func(time.Durati
 	})
 }
 
-// pace naps until a batch is done. Waking costs processor time, so the first nap is nearly the whole
-// batch: it ends a 64th early, and twice as early after each late batch, until one is found still running.
+// pace naps until a batch is done. Waking costs processor time, so it sleeps through nearly the whole
+// batch: that is due a 64th early, and twice as early after each late batch, until one is found still running.
 func (p *pacer) pace(queued time.Time, positions uint64, sleep func(time.Duration), isDone func() (bool, error)) error {
 	began := queued
 	if p.lastFinished.After(queued) {
 		began = p.lastFinished
 	}
 	expected := p.lasts(positions)
-	// The cap keeps one slow batch from making the host oversleep the next.
-	nap, naps := min(time.Until(began.Add(expected-expected/64<<p.late)), longestNap), 0
+	due, early := began.Add(expected-expected/64<<p.late), false
 	for {
 		done, err := isDone()
 		if err != nil {
@@ -72,10 +71,14 @@ func (p *pacer) pace(queued time.Time, positions uint64, sleep func(time.Duratio
 		if done {
 			break
 		}
-		sleep(max(nap, shortestNap))
-		nap, naps = min(time.Since(began)/8, longestNap), naps+1
+		nap := time.Until(due)
+		if nap <= 0 {
+			nap, early = time.Since(began)/8, true
+		}
+		// The cap keeps one slow batch from making the host oversleep the next.
+		sleep(min(max(nap, shortestNap), longestNap))
 	}
-	p.lastFinished, p.late = time.Now(), onlyIf(naps <= 1, min(p.late+1, 6))
+	p.lastFinished, p.late = time.Now(), onlyIf(!early, min(p.late+1, 6))
 	seen := p.lastFinished.Sub(began).Seconds() / float64(positions)
 	if p.secondsEach == 0 {
 		p.secondsEach = seen
