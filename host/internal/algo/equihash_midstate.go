@@ -22,21 +22,26 @@ var (
 
 type blake2bState [16]uint64
 
-func newBlake2bState(chain [8]uint64, bytesSoFar uint64) *blake2bState {
-	v := blake2bState(slices.Concat(chain[:], blake2bIV[:]))
+func newBlake2bState(chain [8]uint64, bytesSoFar uint64) (v blake2bState) {
+	copy(v[:], chain[:])
+	copy(v[8:], blake2bIV[:])
 	v[12] ^= bytesSoFar
-	return &v
+	return v
 }
 
-// mix is half of the function G, numbered as a round takes its message words.
-func (v *blake2bState) mix(number int, word uint64) {
-	slant, a := number/8, number/2%4
-	b, c, d := 4+(a+slant)%4, 8+(a+2*slant)%4, 12+(a+3*slant)%4
-	turns := [2][2]int{{32, 24}, {16, 63}}[number%2]
-	v[a] += v[b] + word
-	v[d] = bits.RotateLeft64(v[d]^v[a], -turns[0])
-	v[c] += v[d]
-	v[b] = bits.RotateLeft64(v[b]^v[c], -turns[1])
+// mix is the function G, numbered as a round takes them: four columns, and four diagonals.
+func (v *blake2bState) mix(number uint, x, y uint64) {
+	slant := number / 4
+	a, b, c, d := &v[number%4], &v[4+(number+slant)%4], &v[8+(number+2*slant)%4], &v[12+(number+3*slant)%4]
+	*a, *b, *c, *d = halfMix(*a+x, *b, *c, *d, 32, 24)
+	*a, *b, *c, *d = halfMix(*a+y, *b, *c, *d, 16, 63)
+}
+
+func halfMix(a, b, c, d uint64, turnD, turnB int) (_, _, _, _ uint64) {
+	a += b
+	d = bits.RotateLeft64(d^a, -turnD)
+	c += d
+	return a, bits.RotateLeft64(b^c, -turnB), c, d
 }
 
 // midstate is the blake2b_midstate_t of kernels/lib/blake2b.cl: all of a hash that comes before its number.
@@ -49,9 +54,9 @@ func (z puzzle) midstate(header []byte, personal work.Personal) []uint64 {
 
 	v := newBlake2bState(chain, blockBytes)
 	for round := range 12 {
-		for number := range 16 {
-			word := blake2bSchedules[round%10] >> (60 - 4*number) & 15
-			v.mix(number, binary.LittleEndian.Uint64(header[8*word:]))
+		for number := range uint(8) {
+			words := blake2bSchedules[round%10] >> (56 - 8*number)
+			v.mix(number, binary.LittleEndian.Uint64(header[words>>4&15*8:]), binary.LittleEndian.Uint64(header[words&15*8:]))
 		}
 	}
 	for i := range chain {
@@ -61,9 +66,9 @@ func (z puzzle) midstate(header []byte, personal work.Personal) []uint64 {
 	message := []uint64{binary.LittleEndian.Uint64(header[blockBytes:]), uint64(binary.LittleEndian.Uint32(header[blockBytes+8:]))}
 	v = newBlake2bState(chain, work.ZcashHeaderSize+4)
 	v[14] = ^v[14] // the last block
-	v.mix(0, message[0])
-	for number := 2; number < 8; number++ {
-		v.mix(number, 0)
+	v[0], v[4], v[8], v[12] = halfMix(v[0]+message[0], v[4], v[8], v[12], 32, 24)
+	for number := uint(1); number < 4; number++ {
+		v.mix(number, 0, 0)
 	}
 	return slices.Concat(chain[:], v[:], message)
 }

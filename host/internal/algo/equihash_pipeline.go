@@ -1,6 +1,8 @@
 package algo
 
 import (
+	"errors"
+
 	"adit/cl"
 )
 
@@ -62,7 +64,7 @@ func openPipeline(session *session, programs []*cl.Program, s *solver) *pipeline
 				kernel = session.newKernel(programs[i], "expand", append(args, buffer)...)
 			} else {
 				places := s.memory.places(st, s.layers[0], parity)
-				kernel = session.newKernel(programs[i], "run_step", append(args, places, noHashing(), make([]uint64, midstateWords))...)
+				kernel = session.newKernel(programs[i], "run_step", append(args, places, st.hashing(), make([]uint64, midstateWords))...)
 			}
 			p.kernels[parity] = append(p.kernels[parity], kernel)
 		}
@@ -77,8 +79,6 @@ func openPipeline(session *session, programs []*cl.Program, s *solver) *pipeline
 }
 
 const midstateWords = 8 + 16 + 2
-
-func noHashing() []uint32 { return []uint32{0, 0, 0} }
 
 // push queues all that can be queued once a nonce is known.
 func (p *pipeline) push(n *nonce) error {
@@ -122,19 +122,31 @@ func (p *pipeline) advance(next *nonce) error {
 func (p *pipeline) launch(number int, hashed *nonce, h *haul) error {
 	st, kernel := p.steps[number], p.kernels[p.parity][number]
 	shape := Launch{Kernel: st.name, Groups: st.groups, LocalSize: st.localSize, Bytes: st.bytes}
-	var err error
 	switch {
-	case st.hashes > 0 && hashed != nil:
-		shape.Groups += st.hashGroups()
-		shape.Bytes += uint64((st.endHash - st.firstHash) * p.stringsPerHash() * p.layers[0].written().bytes())
-		// Rounded up, the density picks exactly that many work-groups. The hashing step does not read it.
-		density := divUp(uint64(st.hashGroups())<<32, uint64(shape.Groups))
-		err = kernel.SetArgs(p.nonceArg, []uint32{uint32(st.firstHash), uint32(st.endHash), uint32(density)}, hashed.midstate)
-	case st.hashes > 0:
-		err = kernel.SetArgs(p.nonceArg, noHashing())
+	case st.hashes == 0:
+		return p.session.launch(p.queue, kernel, shape, &h.log)
+	case hashed == nil:
+		// This is rare, so the kernel keeps its share at all other times.
+		err := kernel.SetArgs(p.nonceArg, make([]uint32, len(st.hashing())))
+		if err == nil {
+			err = p.session.launch(p.queue, kernel, shape, &h.log)
+		}
+		return errors.Join(err, kernel.SetArgs(p.nonceArg, st.hashing()))
 	}
-	if err != nil {
+	shape.Groups += st.hashGroups()
+	shape.Bytes += uint64((st.endHash - st.firstHash) * p.stringsPerHash() * p.layers[0].written().bytes())
+	if err := kernel.SetArgs(p.nonceArg+1, hashed.midstate); err != nil {
 		return err
 	}
 	return p.session.launch(p.queue, kernel, shape, &h.log)
+}
+
+// hashing is the step's hashing_t of kernels/equihash/memory.cl.
+func (st *step) hashing() []uint32 {
+	if st.hashes == 0 {
+		return []uint32{0, 0, 0}
+	}
+	// Rounded up, the density picks exactly that many work-groups. The hashing step does not read it.
+	density := divUp(uint64(st.hashGroups())<<32, uint64(st.groups+st.hashGroups()))
+	return []uint32{uint32(st.firstHash), uint32(st.endHash), uint32(density)}
 }

@@ -204,7 +204,7 @@ func (s *solverSearcher) finds(batch Batch, h *haul) (finds []Find, err error) {
 }
 
 // encode gives the minimal encoding of a tree's indices, which it puts in order.
-func (z puzzle) encode(indices []uint32) (solution []byte) {
+func (z puzzle) encode(indices []uint32) []byte {
 	for half := 1; half < len(indices); half *= 2 {
 		for node := range slices.Chunk(indices, 2*half) {
 			if node[0] > node[half] {
@@ -215,10 +215,11 @@ func (z puzzle) encode(indices []uint32) (solution []byte) {
 		}
 	}
 	var pending uint64
-	bits := 0
+	bits, width := 0, z.indexBits()
+	solution := make([]byte, 0, len(indices)*width/8)
 	for _, index := range indices {
-		pending = pending<<z.indexBits() | uint64(index)
-		for bits += z.indexBits(); bits >= 8; bits -= 8 {
+		pending = pending<<width | uint64(index)
+		for bits += width; bits >= 8; bits -= 8 {
 			solution = append(solution, byte(pending>>(bits-8)))
 		}
 	}
