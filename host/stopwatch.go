@@ -72,7 +72,7 @@ func (s *stopwatch) add(batch rig.Batch) {
 		s.warmUp.add(b)
 		s.running = s.warmUp.busy >= min(s.length/5, longestWarmUp)
 		// A batch as long as this dwarfs any warming up. It began on an idle device, so it flatters nothing.
-		if b.Serial == 0 && b.Busy >= max(s.length, longestWarmUp)/2 {
+		if b.Serial == 0 && b.Longest >= max(s.length, longestWarmUp)/2 {
 			s.count(b)
 		}
 	}

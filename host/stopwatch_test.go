@@ -22,7 +22,7 @@ func runStopwatch(t *testing.T, algorithm string, batch func(serial uint64) (too
 		took, positions, winners := batch(n ^ 1)
 		s.add(rig.Batch{
 			Serial: n ^ 1, Job: job, Busy: took, Findings: worker.Findings{Shares: make([]work.Share, winners)},
-			Result: &worker.Result{Count: positions, Launches: slices.Repeat([]algo.Launch{{Kernel: "round", Groups: 8, LocalSize: 64, Time: took / 4, Bytes: 100}}, 2)},
+			Result: &worker.Result{Count: positions, Longest: took, Launches: slices.Repeat([]algo.Launch{{Kernel: "round", Groups: 8, LocalSize: 64, Time: took / 4, Bytes: 100}}, 2)},
 		})
 	}
 	result := report.Result{Profile: &report.Profile{}}
@@ -47,10 +47,10 @@ func TestWarmUpIsLeftOutOfTheRate(t *testing.T) {
 	}
 }
 
-// A worker reports a fifth of a second of short batches as one, which is most of a short run.
+// A worker reports half a second of short batches as one, which is more than a short run.
 func TestShortRunLeavesOutItsWarmUpToo(t *testing.T) {
 	s := stopwatch{algorithm: mustLookUp(t, "sha256d"), length: 300 * time.Millisecond}
-	s.add(rig.Batch{Job: &work.Job{}, Busy: 210 * time.Millisecond, Result: &worker.Result{Count: 1000}})
+	s.add(rig.Batch{Job: &work.Job{}, Busy: 510 * time.Millisecond, Result: &worker.Result{Count: 1000, Longest: 15 * time.Millisecond}})
 	if !s.running || s.total.positions > 0 {
 		t.Errorf("after the first report it has counted %+v", s.total)
 	}

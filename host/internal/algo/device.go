@@ -16,6 +16,8 @@ import (
 type Device struct {
 	// Profile makes the searchers opened from now on time each launch, which slows them a little.
 	Profile bool
+	// Punctual makes its searchers wait for each batch by itself, never for two at once.
+	Punctual bool
 	// Built, if set, hears of each program that is ready, from any goroutine.
 	Built func(done, total int)
 	// Nap is how its searchers wait. It starts as time.Sleep.

@@ -159,7 +159,7 @@ func (s *solverSearcher) Collect() (Result, error) {
 // device busy afterwards. A job's last shares wait for no other job.
 func (s *solverSearcher) awaited() []*voyage {
 	v := s.voyages
-	if s.queued == solverDepth && s.keepsBusy(v[2].batch.Count) && v[0].batch.Job == v[1].batch.Job {
+	if !s.device.Punctual && s.queued == solverDepth && s.keepsBusy(v[2].batch.Count) && v[0].batch.Job == v[1].batch.Job {
 		return v[:2]
 	}
 	return v[:1]

@@ -33,17 +33,21 @@ func TestThirdBatchIsQueuedOnlyIfANewJobCanWait(t *testing.T) {
 
 func TestBatchesThatAreAwaitedTogetherLoseNothing(t *testing.T) {
 	a, knobs := parseSetting(t, "48,5 variant=fused queues=2")
-	s, random := openSearcher(t, openDevice(t), a, knobs), rand.New(rand.NewPCG(5, 1))
+	device := openDevice(t)
+	s, random := openSearcher(t, device, a, knobs), rand.New(rand.NewPCG(5, 1))
 	job, other := randomJob(random, a, 1), randomJob(random, a, 1)
 	for name, c := range map[string]struct {
 		second    *work.Job
 		lastCount uint64
+		punctual  bool
 		together  bool
 	}{
-		"one job":             {job, 4, true},
-		"a new job":           {other, 4, false},
-		"a short third batch": {job, 3, false},
+		"one job":             {job, 4, false, true},
+		"a punctual device":   {job, 4, true, false},
+		"a new job":           {other, 4, false, false},
+		"a short third batch": {job, 3, false, false},
 	} {
+		device.Punctual = c.punctual
 		batches := []Batch{{Job: job, Count: 9}, {Job: c.second, First: 9, Count: 8}, {Job: c.second, First: 17, Count: c.lastCount}}
 		want := search(t, s, batches...)
 		for _, batch := range batches {

@@ -134,7 +134,7 @@ func (c *Card) load(ctx context.Context, s *setting) (err error) {
 		}
 	}}
 	setup := c.setup
-	setup.Knobs = s.knobs
+	setup.Knobs, setup.Punctual = s.knobs, true
 	if c.process == nil {
 		c.process, err = c.launch(ctx, setup, watch)
 	} else {

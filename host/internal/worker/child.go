@@ -125,7 +125,7 @@ func (c *child) run(device *algo.Device, info *cl.DeviceInfo, setup Setup) error
 		return err
 	}
 	ready := Ready{Knobs: plan.Knobs, MemoryBytes: plan.MemoryBytes}
-	if device.Profile = setup.Profile; setup.Profile {
+	if device.Profile, device.Punctual = setup.Profile, setup.Punctual; setup.Profile {
 		// Before the searcher takes its memory, which may be all there is.
 		if ready.CopyRate, err = device.CopyRate(); err != nil {
 			return err

@@ -70,6 +70,8 @@ type Setup struct {
 	CacheDir string
 	// Profile times every launch, and measures the device's copy rate.
 	Profile bool
+	// Punctual waits for each batch by itself. That costs processor time, and lets a short run be timed.
+	Punctual bool
 	// OnlyCompile makes the child put these programs in the cache, and run nothing. Once it is Ready
 	// it takes no order but another Setup.
 	OnlyCompile []algo.Program
@@ -127,6 +129,8 @@ type Result struct {
 	Launches     []algo.Launch
 	// Took is the time since the batch before it finished or, on an idle device, since it was queued.
 	Took time.Duration
+	// Longest is the most of that time that any one batch took.
+	Longest time.Duration
 	// Fit is the number of positions in a batch from now on.
 	Fit uint64
 }

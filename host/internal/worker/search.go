@@ -140,7 +140,8 @@ func drain(from *inbox, a *algo.Algorithm, searcher algo.Searcher, deliver func(
 			finished = &Result{Task: queued[0], First: r.First}
 		}
 		now := time.Now()
-		finished.Count, finished.Took, finished.Fit = finished.Count+r.Count, finished.Took+now.Sub(last), searcher.Fit(r.Job, 0)
+		finished.Count, finished.Fit = finished.Count+r.Count, searcher.Fit(r.Job, 0)
+		finished.Took, finished.Longest = finished.Took+now.Sub(last), max(finished.Longest, now.Sub(last))
 		finished.Finds, finished.Launches = append(finished.Finds, r.Finds...), append(finished.Launches, r.Launches...)
 		due = due || finished.Took >= reportEvery || slices.ContainsFunc(r.Finds, func(find algo.Find) bool {
 			return r.Job.Target.MetBy(a.Hash(r.Job.HeaderAt(&a.Protocol, find.Position), find.Solution))

@@ -217,8 +217,8 @@ func TestBatchesAreGatheredUntilOneHasAShare(t *testing.T) {
 					found = append(found, find.Position)
 				}
 				got = append(got, fmt.Sprintf("%d %d+%d %v %v", r.Task, r.First, r.Count, r.Took, found))
-				if len(r.Launches) != int(r.Took/time.Millisecond) {
-					t.Errorf("%s: %d launches in %v", name, len(r.Launches), r.Took)
+				if len(r.Launches) != int(r.Took/time.Millisecond) || r.Longest != time.Millisecond {
+					t.Errorf("%s: %d launches in %v, the longest of %v", name, len(r.Launches), r.Took, r.Longest)
 				}
 			})
 			if text := strings.Join(got, ", "); err != nil || text != c.want || searcher.starved != 1 {
@@ -262,7 +262,7 @@ func TestFixedBatchSizeStretchesThePatience(t *testing.T) {
 
 func TestWatchdog(t *testing.T) {
 	finished := func(took time.Duration) *message {
-		return &message{Report: Report{Result: &Result{Count: 1, Took: took}}}
+		return &message{Report: Report{Result: &Result{Count: 1, Took: took, Longest: took}}}
 	}
 	dropped := func(count uint64) *message {
 		return &message{Report: Report{Dropped: &Dropped{Tasks: []Task{{Count: count}}}}}
@@ -302,11 +302,17 @@ func TestWatchdog(t *testing.T) {
 }
 
 func TestWatchdogTakesGatheredBatchesOneByOne(t *testing.T) {
-	w := watchdog{patience: 2 * time.Second, owed: 1000}
-	w.hear(&message{Report: Report{Result: &Result{Count: 100, Fit: 4, Took: reportEvery}}})
-	w.release()
-	if waits := []time.Duration{w.overdue(), w.overdue(), w.overdue()}; !slices.Equal(waits, []time.Duration{0, 0, 3 * tick}) {
-		t.Errorf("with two seconds' patience, the ticks find it overdue by %v", waits)
+	for longest, want := range map[time.Duration]time.Duration{20 * time.Millisecond: 2 * time.Second, 5 * time.Second: 40 * time.Second} {
+		w := watchdog{patience: 2 * time.Second, owed: 1000}
+		w.hear(&message{Report: Report{Result: &Result{Count: 100, Fit: 4, Took: longest + reportEvery, Longest: longest}}})
+		w.release()
+		var waited time.Duration
+		for waited < time.Hour && w.overdue() == 0 {
+			waited += tick
+		}
+		if waited != want {
+			t.Errorf("after many batches, the longest of %v, it waits %v", longest, waited)
+		}
 	}
 }
 

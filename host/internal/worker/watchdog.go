@@ -57,9 +57,7 @@ func (w *watchdog) hear(m *message) {
 		}
 		return
 	case report.Result != nil:
-		// A result may gather several batches.
-		r := report.Result
-		w.owed, took = w.owed-r.Count, r.Took/time.Duration(max(r.Count/max(r.Fit, 1), 1))
+		w.owed, took = w.owed-report.Result.Count, report.Result.Longest
 	case report.Tested, m.Listing != nil, m.Ready != nil:
 		w.owed--
 	}
