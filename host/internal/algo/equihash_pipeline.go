@@ -140,13 +140,3 @@ func (p *pipeline) launch(number int, hashed *nonce, h *haul) error {
 	}
 	return p.session.launch(p.queue, kernel, shape, &h.log)
 }
-
-// hashing is the step's hashing_t of kernels/equihash/memory.cl.
-func (st *step) hashing() []uint32 {
-	if st.hashes == 0 {
-		return []uint32{0, 0, 0}
-	}
-	// Rounded up, the density picks exactly that many work-groups. The hashing step does not read it.
-	density := divUp(uint64(st.hashGroups())<<32, uint64(st.groups+st.hashGroups()))
-	return []uint32{uint32(st.firstHash), uint32(st.endHash), uint32(density)}
-}

@@ -58,6 +58,16 @@ func (s *step) hashGroups() int {
 	return divUp(s.endHash-s.firstHash, s.hashes*s.localSize)
 }
 
+// hashing is the step's hashing_t of kernels/equihash/memory.cl.
+func (s *step) hashing() []uint32 {
+	if s.hashes == 0 {
+		return []uint32{0, 0, 0}
+	}
+	// Rounded up, the density picks exactly that many work-groups. The hashing step does not read it.
+	density := divUp(uint64(s.hashGroups())<<32, uint64(s.groups+s.hashGroups()))
+	return []uint32{uint32(s.firstHash), uint32(s.endHash), uint32(density)}
+}
+
 // localBytes is the scratch memory, the bins, and a little that drivers add.
 func (s *step) localBytes() int { return 4*s.scratchWords + 12*s.bins + 64 }
 

@@ -27,8 +27,8 @@ func pacedDevice(t *testing.T, p *pacer, batches int, each time.Duration) (naps,
 func TestPacerWakesAboutOnceABatchAndKeepsTheDeviceBusy(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var p pacer
-		for _, each := range []time.Duration{15, 4, 19, 55, 110} {
-			each *= time.Millisecond
+		for _, milliseconds := range []int{15, 4, 19, 55, 110} {
+			each := time.Duration(milliseconds) * time.Millisecond
 			pacedDevice(t, &p, 30, each)
 			if naps, idle := pacedDevice(t, &p, 1000, each); naps > float64(divUp(int(each), int(longestNap)))+0.5 || idle > 0 {
 				t.Errorf("batches of %v take %.2f naps each, and the device idles %.2f%% of the time", each, naps, 100*idle)
