@@ -76,7 +76,7 @@ func (s *solverSearcher) Depth() int {
 	switch fit := s.Fit(nil, 0); {
 	case !s.device.info.GPU:
 		return 1 + onlyIf(s.fused, 1)
-	case !s.keepsBusy(fit), s.pacer.lasts(solverDepth*fit) <= longestBacklog:
+	case s.fused && !s.keepsBusy(fit), s.pacer.lasts(solverDepth*fit) <= longestBacklog:
 		return solverDepth
 	}
 	return 2

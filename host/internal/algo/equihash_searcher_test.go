@@ -13,20 +13,23 @@ func TestThirdBatchIsQueuedOnlyIfANewJobCanWait(t *testing.T) {
 	for _, c := range []struct {
 		nonce     time.Duration
 		batchSize int
+		fused     bool
 		want      int
 	}{
-		{3640 * time.Microsecond, 0, 3},
-		{4 * time.Millisecond, 0, 2},
-		{3640 * time.Microsecond, 16, 2},
+		{3640 * time.Microsecond, 0, true, 3},
+		{4 * time.Millisecond, 0, true, 2},
+		{3640 * time.Microsecond, 16, true, 2},
 		// A batch is then one nonce for each queue, and the last is held back.
-		{30 * time.Millisecond, 0, 3},
+		{30 * time.Millisecond, 0, true, 3},
+		{30 * time.Millisecond, 0, false, 2},
+		{30 * time.Millisecond, 1, false, 2},
 	} {
 		s := &solverSearcher{
-			session: &session{device: &Device{info: h100()}}, solver: &solver{fused: true, batchSize: c.batchSize},
+			session: &session{device: &Device{info: h100()}}, solver: &solver{fused: c.fused, batchSize: c.batchSize},
 			pipelines: make([]*pipeline, 2), pacer: pacer{secondsEach: c.nonce.Seconds()},
 		}
 		if got := s.Depth(); got != c.want {
-			t.Errorf("%v a nonce, batch_size=%d: %d batches, want %d", c.nonce, c.batchSize, got, c.want)
+			t.Errorf("%v a nonce, batch_size=%d, fused %v: %d batches, want %d", c.nonce, c.batchSize, c.fused, got, c.want)
 		}
 	}
 }
@@ -34,6 +37,8 @@ func TestThirdBatchIsQueuedOnlyIfANewJobCanWait(t *testing.T) {
 func TestBatchesThatAreAwaitedTogetherLoseNothing(t *testing.T) {
 	a, knobs := parseSetting(t, "48,5 variant=fused queues=2")
 	device := openDevice(t)
+	// A full nap would outlast the second batch, and hide a wait that leaves it out.
+	device.Nap = func(time.Duration) { time.Sleep(shortestNap) }
 	s, random := openSearcher(t, device, a, knobs), rand.New(rand.NewPCG(5, 1))
 	job, other := randomJob(random, a, 1), randomJob(random, a, 1)
 	for name, c := range map[string]struct {

@@ -54,7 +54,7 @@ type fakeCard struct {
 	// openErr fails every start, and testErr every repeated self-test.
 	openErr, testErr error
 	stalled          bool
-	// gathers makes a worker report only when it leaves a task, as a real one does within a fifth of a second.
+	// gathers makes a worker report only when it leaves a task, as a real one does within half a second.
 	gathers   bool
 	opened    []time.Time
 	selfTests int
