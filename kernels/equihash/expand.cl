@@ -44,9 +44,9 @@ INLINE uint last_word_of_string(const blake2b_midstate_t *midstate, uint index)
 // Counters are cleared here, since nothing else runs on them now.
 INLINE void clear_counters(memory_t memory, global const trails_t *trails)
 {
-    global uint *counters = array_at(memory, trails->counters);
-    for (uint i = get_global_id(0); i < COUNTERS; i += get_global_size(0))
-        counters[i * COUNTER_STRIDE] = 0;
+    global uint4 *counters = (global uint4 *)array_at(memory, trails->counters);
+    for (uint i = get_global_id(0); i < COUNTER_WORDS / 4; i += get_global_size(0))
+        counters[i] = 0;
     if (get_global_id(0) == 0)
         *array_at(memory, trails->next_candidate_count) = 0;
 }

@@ -44,16 +44,14 @@ INLINE global uint *settled_pointer(global uint *pointer)
     return pointer;
 }
 
-// Buckets of equal capacity, end to end. Their counters lie apart, since atomics on neighbouring
-// words wait for each other. A counter goes on past its bucket's capacity; the records do not.
+// Buckets of equal capacity, end to end. A counter goes on past its bucket's capacity; the records do not.
+// Runs reserve room in neighbouring buckets at once, so their counters lie together, and a sub-group's
+// atomics travel as one request. Other counters lie apart, or their atomics would wait for each other.
 typedef struct {
     place_t records;
     place_t sides; // a byte or word beside each record, if the layer is split by position
     place_t counters;
 } buckets_t;
-
-#define COUNTER_STRIDE 8
-#define COARSE_COUNTER_STRIDE 32
 
 // What a step reads and writes.
 typedef struct {

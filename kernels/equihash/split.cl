@@ -46,14 +46,14 @@ INLINE void split_records(const step_t *step, uint bucket, uint first, uint coun
 
     target_t fine = target_at(step, step->places.fine);
     fine.records += (size_t)(bucket << SPLIT_BITS) * format->capacity * format->words;
-    fine.counters += (bucket << SPLIT_BITS) * format->counter_stride;
+    fine.counters += bucket << SPLIT_BITS;
     write_records(step, records, sure, format, fine);
 }
 
 INLINE void split_tile(const step_t *step, uint tile)
 {
     uint bucket = tile / TILES, first = tile % TILES * TILE;
-    uint filled = array_at(step->memory, step->places.coarse.counters)[bucket * COARSE_COUNTER_STRIDE];
+    uint filled = array_at(step->memory, step->places.coarse.counters)[bucket];
     uint count = room_left(min(filled, (uint)COARSE_SLOTS), first);
 #if SHORTCUTS // nearly every tile is full, and needs no tests
     if (count >= TILE)

@@ -113,7 +113,7 @@ INLINE void write_runs(const step_t *step, record_t *records, uint sure, constan
         first_slot[turn] = first_place[turn] = 0;
         if (bin < bin_count) {
             length = low_bits(bins->ticket[bin], 16);
-            first_slot[turn] = atomic_add(target.counters + bin * format->counter_stride, length);
+            first_slot[turn] = atomic_add(target.counters + bin, length);
         }
         if (any_lane_below(bin, bin_count))
             first_place[turn] = lane_reserve(&bins->staged, length);

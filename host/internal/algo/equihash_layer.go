@@ -14,12 +14,8 @@ const (
 	writeSectors  = "sectors"  // one padded record at a time, by two work-items
 )
 
-// As kernels/equihash has them.
-const (
-	counterStride       = 8
-	coarseCounterStride = 32
-	sectorWords         = 8
-)
+// sectorWords is the least that a GPU's cache moves.
+const sectorWords = 8
 
 const (
 	methodRuns = iota
@@ -144,22 +140,22 @@ func (l *layer) referenceBits() int {
 
 // A format is how one kernel writes records: format_t of kernels/equihash/write.cl.
 type format struct {
-	method                  int
-	words, referenceBits    int
-	binAt, binBits          int
-	sideBytes, sideBits     int
-	capacity, counterStride int
+	method               int
+	words, referenceBits int
+	binAt, binBits       int
+	sideBytes, sideBits  int
+	capacity             int
 }
 
 // written is the format in which hashing or a round writes the layer.
 func (l *layer) written() format {
 	f := format{
 		words: wordsFor(l.stringBits() + l.referenceBits()), referenceBits: l.referenceBits(),
-		binAt: l.stringBits(), binBits: l.bucketBits, capacity: l.slots, counterStride: counterStride,
+		binAt: l.stringBits(), binBits: l.bucketBits, capacity: l.slots,
 	}
 	if l.isSplit() {
 		f.binAt, f.binBits = l.stringBits()+l.splitBits, l.bucketBits-l.splitBits
-		f.capacity, f.counterStride = l.coarseSlots, coarseCounterStride
+		f.capacity = l.coarseSlots
 	}
 	switch l.write {
 	case writeTwoPass:
@@ -184,7 +180,7 @@ func (l *layer) final() format {
 	}
 	f := format{
 		words: wordsFor(l.stringBits() + l.referenceBits()), referenceBits: l.referenceBits(),
-		binAt: l.stringBits(), binBits: l.splitBits, capacity: l.slots, counterStride: counterStride,
+		binAt: l.stringBits(), binBits: l.splitBits, capacity: l.slots,
 	}
 	if l.byPosition() {
 		f.words, f.referenceBits, f.binAt = 1, 32-l.splitBits, 0
@@ -209,6 +205,14 @@ func (f format) stride() int {
 		return sectorWords
 	}
 	return f.words
+}
+
+// counterStride is the distance between the counters of bins, in words; see kernels/equihash/memory.cl.
+func (f format) counterStride() int {
+	if f.method == methodRuns {
+		return 1
+	}
+	return sectorWords
 }
 
 // bytes is the memory that one record takes, side included.
@@ -241,7 +245,7 @@ func (f format) scratchWords(most, localSize int) int {
 func (f format) define(d defines, prefix string, most int) {
 	for name, value := range (defines{
 		"METHOD": f.method, "WORDS": f.words, "REFERENCE_BITS": f.referenceBits, "BIN_AT": f.binAt, "BIN_BITS": f.binBits,
-		"SIDE_BYTES": f.sideBytes, "SIDE_BITS": f.sideBits, "CAPACITY": f.capacity, "COUNTER_STRIDE": f.counterStride,
+		"SIDE_BYTES": f.sideBytes, "SIDE_BITS": f.sideBits, "CAPACITY": f.capacity, "COUNTER_STRIDE": f.counterStride(),
 		"MOST": most, "TAGGED": f.tagged(),
 	}) {
 		d[prefix+"_"+name] = value

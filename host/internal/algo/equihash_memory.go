@@ -87,12 +87,12 @@ func (m *solverMemory) addLayer(l *layer, born, split, paired, end int) (a layer
 		a.coarse = bucketArrays{
 			records:  m.add(slots*f.words, born, recordsNeeded),
 			sides:    m.add(slots*f.sideBytes/4, born, sidesNeeded),
-			counters: m.addCounters(l.coarseBuckets() * coarseCounterStride),
+			counters: m.addCounters(l.coarseBuckets()),
 		}
 	}
 	a.fine = bucketArrays{
 		records:  m.add(l.buckets()*l.slots*l.final().stride(), filled, referencesNeeded),
-		counters: m.addCounters(l.buckets() * counterStride),
+		counters: m.addCounters(l.buckets() * l.final().counterStride()),
 	}
 	return a
 }

@@ -220,7 +220,7 @@ func (s *solverPlan) addPrograms() {
 		st.defines["SEVERAL_ARENAS"] = len(s.memory.arenaWords) > 1
 		file, options := "equihash.cl", []string(nil)
 		if st.kind == stepExpand {
-			file, st.defines["COUNTERS"] = "equihash/expand.cl", s.memory.counterWords/counterStride
+			file, st.defines["COUNTER_WORDS"] = "equihash/expand.cl", s.memory.counterWords
 		}
 		if st.registers > 0 {
 			options = []string{fmt.Sprint("-cl-nv-maxrregcount=", st.registers)}

@@ -145,7 +145,7 @@ func (s *step) describeBucket(sure bool) {
 		"SLOTS": l.slots, "SLOT_BITS": l.slotBits(), "MEAN_SLOTS": onlyIf(sure, l.meanSlots()), "SURE_SLOTS": onlyIf(sure, l.sureSlots),
 		"STRING_BITS": l.stringBits(), "RECORD_WORDS": l.read().words, "RECORD_STRIDE": l.read().stride(),
 		"BY_POSITION": l.byPosition(), "SPLIT_BITS": l.splitBits, "SIDE_BYTES": l.read().sideBytes,
-		"COARSE_SLOTS": l.coarseSlots, "COPY_REFERENCES": l.copied,
+		"COARSE_SLOTS": l.coarseSlots, "COPY_REFERENCES": l.copied, "COUNTER_STRIDE": l.final().counterStride(),
 	})
 }
 

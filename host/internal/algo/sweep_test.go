@@ -3,6 +3,7 @@ package algo
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -49,6 +50,8 @@ func BenchmarkCompile(b *testing.B) {
 // BenchmarkSweep prints the rate of each setting, and then its kernels' median times in microseconds.
 func BenchmarkSweep(b *testing.B) {
 	device := openDevice(b)
+	// A nap can overshoot the end of a short run by more than two settings differ.
+	device.Nap = func(time.Duration) { runtime.Gosched() }
 	for i, setting := range sweepSettings(b) {
 		b.Run(fmt.Sprint(i), func(b *testing.B) {
 			a, knobs := parseSetting(b, setting)
