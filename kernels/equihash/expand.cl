@@ -81,16 +81,21 @@ KERNEL(LOCAL_SIZE) expand(ARENAS, global const trails_t *restrict trails, blake2
         FOR_ENTRIES(i, TREES * LEAVES) {
             uint tree = i / LEAVES;
             node_t root = candidates[first + within(tree, trees)];
-            indices[i] = trace_leaf(memory, trails->layer, root, i % LEAVES, found + 2 * tree);
+            global const uint *leaf = trace_leaf(memory, trails->layer, root, i % LEAVES, found + 2 * tree);
+            indices[i] = top_bits(leaf[trails->layer[0].last], INDEX_BITS);
+            if (ENDS_IN_SECTORS)
+                atomic_xor(sum + tree, leaf[7]);
             if (add_to_set(sets + tree * SET_SIZE, indices[i]) || tree >= trees)
                 atomic_inc(repeats + tree);
         }
         sync_group();
 
+#if DROPPED_BITS > 0 && !ENDS_IN_SECTORS
         FOR_ENTRIES(i, TREES * LEAVES)
-            if (DROPPED_BITS > 0 && !repeats[i / LEAVES])
+            if (!repeats[i / LEAVES])
                 atomic_xor(sum + i / LEAVES, last_word_of_string(&midstate, indices[i]));
         sync_group();
+#endif
 
         FOR_ENTRIES(tree, TREES)
             result[tree] = repeats[tree] || sum[tree] ? capacity : atomic_inc(results) - first_result;

@@ -1,5 +1,6 @@
 // Layer 0. Each work-item makes HASHES hashes. A record is a string without its last DROPPED_BITS,
-// which expand.cl works out again for the few candidates that need them.
+// which expand.cl needs for only a few candidates. It hashes those again, unless the records lie in
+// sectors, whose spare last word holds the string's end.
 
 INLINE void hash_tile(const step_t *step, const blake2b_midstate_t *midstate, uint first, uint end)
 {
@@ -17,12 +18,14 @@ INLINE void hash_tile(const step_t *step, const blake2b_midstate_t *midstate, ui
             uint index = number * STRINGS_PER_HASH + string;
             FOR_WORDS(w, MAX_WORDS)
                 record->word[w] = string_word(&digest, string, DROPPED_BITS + 32 * w);
+            record->side = string_word(&digest, string, 0);
             address_record(record, index << (32 - INDEX_BITS), 0, format);
             if (index >= min(end * STRINGS_PER_HASH, 1u << INDEX_BITS))
                 record->bin = NO_BIN;
         }
     }
 
-    sync_group();
+    if (USES(format, RUNS))
+        sync_group();
     write_records(step, records, 0, format, target_at(step, step->places.hashed));
 }

@@ -119,10 +119,12 @@ INLINE node_t follow_reference(memory_t memory, trail_t trail, trail_t parent, g
     return (node_t){bucket, (slot << 16 | other) << (16 - parent.slot_bits)};
 }
 
-INLINE uint trace_leaf(memory_t memory, global const trail_t *layer, node_t node, uint leaf, local const uint *found)
+// The leaf's own record.
+INLINE global const uint *trace_leaf(memory_t memory, global const trail_t *layer, node_t node, uint leaf,
+                                     local const uint *found)
 {
     NO_UNROLL
     for (uint r = K - 1; r > 0; r--)
         node = follow_reference(memory, layer[r], layer[r - 1], record_above(memory, layer[r], node, leaf, r, found));
-    return top_bits(record_above(memory, layer[0], node, leaf, 0, found)[layer[0].last], INDEX_BITS);
+    return record_above(memory, layer[0], node, leaf, 0, found);
 }

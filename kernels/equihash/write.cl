@@ -88,7 +88,7 @@ INLINE void address_record(record_t *record, uint reference, uint more, constant
     }
 }
 
-// Prepares for write_records. The work-group must meet at a barrier between the two.
+// Prepares for write_records. For RUNS, the work-group must meet at a barrier between the two.
 INLINE void open_bins(local bins_t *bins, constant format_t *format)
 {
     if (USES(format, RUNS)) {

@@ -91,7 +91,10 @@ func (s *step) describe(layers []*layer, sure bool) {
 	case stepExpand:
 		trees := max(s.localSize>>z.k, 1)
 		s.scratchWords = trees * (3<<z.k + 5)
-		s.define(defines{"CANDIDATES": z.candidates(), "MAX_WORDS": s.words, "WINDOW": last.window()})
+		s.define(defines{
+			"CANDIDATES": z.candidates(), "MAX_WORDS": s.words, "WINDOW": last.window(),
+			"ENDS_IN_SECTORS": first.write == writeSectors && !first.copied,
+		})
 		return
 	}
 	if s.hashes > 0 {
