@@ -22,12 +22,14 @@ typedef struct {
     uint side_bits;
     uint capacity, counter_stride; // of a bin
     uint most;                     // records from one work-group
+    uint crew_turns;               // that a crew needs for nearly any run, or 0 if runs have no crews
     uint tagged;                   // the reference covers the bin bits, so RUNS keeps bins in a list of tags
 } format_t;
 
 #define FORMAT(of)                                                                                 \
     {of##_METHOD,     of##_WORDS,     of##_REFERENCE_BITS, of##_BIN_AT,         of##_BIN_BITS,     \
-     of##_SIDE_BYTES, of##_SIDE_BITS, of##_CAPACITY,       of##_COUNTER_STRIDE, of##_MOST, of##_TAGGED}
+     of##_SIDE_BYTES, of##_SIDE_BITS, of##_CAPACITY,       of##_COUNTER_STRIDE, of##_MOST,         \
+     of##_CREW_TURNS, of##_TAGGED}
 
 #if HASHES
 constant format_t HASHED = FORMAT(HASHED);
@@ -45,8 +47,7 @@ typedef struct {
 
 // What RUNS knows of each bin.
 typedef struct {
-    // A staged record's slot is its place in the stage plus x. Only places below y fit in the bin.
-    uint2 run[MAX_BINS];
+    uint2 run[MAX_BINS]; // from describe_run
     // At first bin << 16, so that atomic_inc gives a ticket of both bin and rank.
     // Later, what makes a ticket a place in the stage.
     uint ticket[MAX_BINS];

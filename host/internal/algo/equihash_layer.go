@@ -14,15 +14,6 @@ const (
 	writeSectors  = "sectors"  // one padded record at a time, by two work-items
 )
 
-// sectorWords is the least that a GPU's cache moves.
-const sectorWords = 8
-
-const (
-	methodRuns = iota
-	methodSingle
-	methodSectors
-)
-
 // A puzzle is Equihash's parameters, and how the solver cuts its strings up.
 type puzzle struct {
 	n, k        int
@@ -138,15 +129,6 @@ func (l *layer) referenceBits() int {
 	return l.bucketBits + l.pairBits()
 }
 
-// A format is how one kernel writes records: format_t of kernels/equihash/write.cl.
-type format struct {
-	method               int
-	words, referenceBits int
-	binAt, binBits       int
-	sideBytes, sideBits  int
-	capacity             int
-}
-
 // written is the format in which hashing or a round writes the layer.
 func (l *layer) written() format {
 	f := format{
@@ -197,57 +179,4 @@ func (l *layer) read() format {
 		return l.written()
 	}
 	return l.final()
-}
-
-// stride is the distance between records, in words.
-func (f format) stride() int {
-	if f.method == methodSectors {
-		return sectorWords
-	}
-	return f.words
-}
-
-// counterStride is the distance between the counters of bins, in words; see kernels/equihash/memory.cl.
-func (f format) counterStride() int {
-	if f.method == methodRuns {
-		return 1
-	}
-	return sectorWords
-}
-
-// bytes is the memory that one record takes, side included.
-func (f format) bytes() int { return 4*f.stride() + f.sideBytes }
-
-// tagged says that a record has no room to keep its bin bits beside its reference.
-func (f format) tagged() bool {
-	room := 32 * f.words
-	if f.sideBytes != 4 {
-		room -= f.referenceBits
-	}
-	return f.binAt+f.binBits > room
-}
-
-// scratchWords is the local memory that a work-group needs to write `most` records.
-func (f format) scratchWords(most, localSize int) int {
-	switch f.method {
-	case methodRuns:
-		words := most*f.words + divUp(most*f.sideBytes, 4)
-		if f.tagged() {
-			words += divUp(most*divUp(f.binBits, 8), 4)
-		}
-		return words
-	case methodSectors:
-		return 5 * localSize
-	}
-	return 0
-}
-
-func (f format) define(d defines, prefix string, most int) {
-	for name, value := range (defines{
-		"METHOD": f.method, "WORDS": f.words, "REFERENCE_BITS": f.referenceBits, "BIN_AT": f.binAt, "BIN_BITS": f.binBits,
-		"SIDE_BYTES": f.sideBytes, "SIDE_BITS": f.sideBits, "CAPACITY": f.capacity, "COUNTER_STRIDE": f.counterStride(),
-		"MOST": most, "TAGGED": f.tagged(),
-	}) {
-		d[prefix+"_"+name] = value
-	}
 }

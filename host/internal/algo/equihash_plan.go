@@ -143,7 +143,11 @@ func (s *solverPlan) readSteps() {
 		}
 		if st.kind == stepExpand {
 			st.groups = 16 * s.device.ComputeUnits
-		} else if s.lanes == lanesPTX {
+			continue
+		}
+		// A work-group is whole crews.
+		st.crew = min(s.count(name+".crew"), st.localSize&-st.localSize)
+		if s.lanes == lanesPTX {
 			st.registers = s.count(name + ".registers")
 		}
 	}
@@ -248,6 +252,8 @@ func equihashKnobs() []Knob {
 		{Name: "hash_share", Help: "a kernel's share of the next nonce's hashing, against the others' shares", Max: 1000, PerKernel: true},
 		{Name: "hashes", Help: "hashes for each work-item that hashes", Min: 1, Max: 4, PerKernel: true},
 		{Name: "tile", Help: "records for each work-group of a split", Min: 1, Max: 1 << 15, PerKernel: true},
+		{Name: "crew", Help: "work-items that copy one run of records out together; with 0, all go through the runs in order",
+			Choices: []string{"0", "8", "16", "32", "64"}, PerKernel: true},
 		{Name: "split_bits", Help: "bits of the bucket that a split chooses", Min: 1, Max: 8, PerKernel: true},
 		{Name: "registers", Help: "with lanes = ptx, the most registers for a work-item; 0 leaves it to the driver", Max: 255, PerKernel: true},
 		{Name: "bucket_bits", Help: "bits of each digit that choose the bucket; more of them need less local memory", Min: 1, Max: 20},

@@ -10,7 +10,7 @@ import (
 
 // What suits any device.
 const anyEquihash = "variant=fused write=two-pass references=keep split_bits=7 local_size=256 tile=2048 hashes=1 " +
-	"hash_share=4 search_bits=0 capacity=100 queues=1 batch_size=0 registers=0 local_memory=0 expand.local_size=128"
+	"hash_share=4 search_bits=0 capacity=100 queues=1 batch_size=0 registers=0 crew=0 local_memory=0 expand.local_size=128"
 
 // Buckets hold one or two thousand records, and the dropped bits save a word in several layers.
 var equihashSets = map[int]string{
@@ -24,14 +24,14 @@ var equihashSets = map[int]string{
 // With terabytes a second to spend, two passes beat fewer bytes moved in a worse pattern. The sizes
 // and shares are the best that were measured on an H100.
 var equihashOnNVIDIA = map[int]string{
-	144: "hash.write=position search_bits=3 local_size=384 hash.local_size=256 hash.hashes=2 expand.local_size=128 " +
+	144: "crew=32 hash.write=position search_bits=3 local_size=384 hash.local_size=256 hash.hashes=2 expand.local_size=128 " +
 		"round1.local_size=512 round1.registers=40 round3.local_size=256 round4.registers=40 round5.local_size=256 " +
 		"split0.split_bits=6 split0.tile=6144 split1.tile=2688 split2.tile=3456 split3.tile=3456 split4.tile=5376 " +
 		"split0.hash_share=0 round1.hash_share=4 split1.hash_share=8 round2.hash_share=4 split2.hash_share=6 " +
 		"round3.hash_share=0 split3.hash_share=5 round4.hash_share=3 split4.hash_share=2 round5.hash_share=0",
-	192: "search_bits=3 local_size=320 expand.local_size=128 hash.write=sectors round1.write=sectors round2.write=sectors " +
+	192: "crew=32 search_bits=3 local_size=320 expand.local_size=128 hash.write=sectors round1.write=sectors round2.write=sectors " +
 		"round1.hash_share=8 round2.hash_share=8 round4.hash_share=2 round5.hash_share=2 round6.hash_share=2 round7.hash_share=0",
-	200: "local_size=320 expand.local_size=256 queues=3",
+	200: "crew=32 local_size=320 expand.local_size=256 queues=3",
 }
 
 // The variant "large" takes more local memory than NVIDIA's driver reports, for fewer buckets and
@@ -136,6 +136,7 @@ func (s *solverPlan) addTrials() {
 	s.Trials = append(s.Trials, designs)
 	try(s.Plan, "queues", 1, 2, 3)
 	try(s.Plan, "search_bits", 0, 3)
+	try(s.Plan, "crew", 0, 16, 32)
 	try(s.Plan, "local_size", 256, 384, 512)
 	if s.lanes == lanesSubgroup {
 		try(s.Plan, "sub_group_size", 0, 8, 16, 32)

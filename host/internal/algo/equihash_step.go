@@ -27,16 +27,17 @@ type step struct {
 	groups    int // for its own work
 	tile      int // records for each work-group of a split
 	registers int
+	crew      int // work-items that may copy one run out together, or 0
 
 	// hashes is how many each work-item of a hashing work-group makes, or 0 if there are none.
 	hashes int
 	// The step makes the hashes numbered firstHash to endHash-1.
 	firstHash, endHash int
 
-	defines                                 defines
-	scratchWords                            int
-	bins, turns, pieceTurns, words, methods int
-	bytes                                   uint64
+	defines                                            defines
+	scratchWords                                       int
+	bins, turns, pieceTurns, crewTurns, words, methods int
+	bytes                                              uint64
 }
 
 func (s *step) kernelName() string {
@@ -106,6 +107,7 @@ func (s *step) describe(layers []*layer, sure bool) {
 		"STEP_LAST": s.kind == stepLast, "HASHES": s.hashes, "REGISTERS": s.registers,
 		"SCRATCH_WORDS": max(s.scratchWords, 4), "MAX_BINS": s.bins, "MAX_TURNS": s.turns,
 		"MAX_PIECE_TURNS": s.pieceTurns, "MAX_WORDS": s.words, "METHODS": s.methods,
+		"CREW": onlyIf(s.crewTurns > 0, s.crew), "MAX_CREW_TURNS": s.crewTurns,
 	})
 }
 
@@ -113,14 +115,14 @@ func (s *step) define(more defines) { maps.Copy(s.defines, more) }
 
 // willWrite makes room for a work-group to write up to `most` records.
 func (s *step) willWrite(prefix string, f format, most int) {
+	f = f.withCrews(s.crew, most)
 	f.define(s.defines, prefix, most)
 	s.scratchWords = max(s.scratchWords, f.scratchWords(most, s.localSize))
 	s.turns = max(s.turns, divUp(most, s.localSize))
 	s.words, s.methods = max(s.words, f.words), s.methods|1<<f.method
 	if f.method == methodRuns {
-		pieces := f.words / min(f.words&-f.words, 4)
-		s.pieceTurns = max(s.pieceTurns, divUp(most*pieces, s.localSize))
-		s.bins = max(s.bins, 1<<f.binBits)
+		s.pieceTurns = max(s.pieceTurns, onlyIf(f.crewTurns == 0, divUp(most*f.pieces(), s.localSize)))
+		s.bins, s.crewTurns = max(s.bins, 1<<f.binBits), max(s.crewTurns, f.crewTurns)
 	}
 }
 

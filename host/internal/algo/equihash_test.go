@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -59,7 +60,7 @@ func TestEquihashSmallSets(t *testing.T) {
 		"48,5",
 		"96,5",
 		"48,5 variant=fused",
-		"96,5 variant=fused queues=2 hash_share=0 split2.hash_share=1 bucket_bits=7 search_bits=4 round2.write=two-pass round4.write=two-pass",
+		"96,5 variant=fused queues=2 hash_share=0 split2.hash_share=1 bucket_bits=7 search_bits=4 round2.write=two-pass round4.write=two-pass crew=16",
 		"96,5 variant=fused queues=2 hash_share=0 split0.hash_share=1 split4.hash_share=2 references=copy round1.references=keep " +
 			"hash.write=position round1.write=two-pass round2.write=sectors round3.write=one-pass round4.write=two-pass",
 	} {
@@ -71,6 +72,29 @@ func TestEquihashSmallSets(t *testing.T) {
 			checkEquihashVectors(t, a, s, equihashVectors(t, a))
 		})
 	}
+}
+
+// A crew's loop for long runs is too rare for its loss to show, unless every run is a long one.
+func TestCrewsFinishLongRuns(t *testing.T) {
+	device := openDevice(t)
+	a, knobs := parseSetting(t, "48,5 round3.write=two-pass crew=8")
+	plan, err := a.Plan(device.info, knobs, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	before, turns := slices.Clone(plan.Programs), regexp.MustCompile(`CREW_TURNS=[1-9]\d*`)
+	for i, program := range before {
+		plan.Programs[i].Options = turns.ReplaceAllString(program.Options, "CREW_TURNS=1")
+	}
+	if slices.Equal(plan.Programs, before) {
+		t.Fatal("no run has a crew")
+	}
+	s, err := device.Open(plan)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	checkAgainstOracle(t, a, s)
 }
 
 // checkAgainstOracle holds batches of several nonces, of seeded jobs, to the exhaustive solver.
