@@ -8,7 +8,7 @@
 #define MAP_WORDS (1 << (MAP_BITS - 4))
 
 // This many neighbours share the comparisons of one suspect.
-#define CREW 8
+#define COMPARERS 8
 
 INLINE void add_candidate(const step_t *step, uint bucket, uint slot, uint other_slot)
 {
@@ -57,13 +57,13 @@ INLINE void find_candidates(const step_t *step, uint bucket)
     sync_group();
 
     uint suspected = min(*suspect_count, (uint)SUSPECTS);
-    for (uint i = me() / CREW; i < suspected; i += LOCAL_SIZE / CREW) {
+    for (uint i = me() / COMPARERS; i < suspected; i += LOCAL_SIZE / COMPARERS) {
         uint2 suspect = suspects[i];
         // All-zero records use the same strings twice, and no round need have dropped them.
         if (bucket == 0 && suspect.x == 0)
             continue;
         NO_UNROLL
-        for (uint j = me() % CREW; j < i; j += CREW)
+        for (uint j = me() % COMPARERS; j < i; j += COMPARERS)
             if (suspects[j].x == suspect.x)
                 add_candidate(step, bucket, suspect.y, suspects[j].y);
     }
