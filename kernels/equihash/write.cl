@@ -34,11 +34,14 @@ typedef struct {
 #if HASHES
 constant format_t HASHED = FORMAT(HASHED);
 #endif
-#if STEP_SPLIT || STEP_ROUND
+#if STEP_SPLIT
+constant format_t FINE = FORMAT(FINE);
+#endif
+#if STEP_ROUND
 constant format_t OUT = FORMAT(OUT);
 #endif
 
-// METHODS has a bit for each method of those two, which spares the compiler the others.
+// METHODS has a bit for each method of those, which spares the compiler the others.
 #define USES(format, which) ((METHODS >> (which) & 1) != 0 && (format)->method == (which))
 
 typedef struct {
@@ -53,6 +56,7 @@ typedef struct {
     uint ticket[MAX_BINS];
     uint staged;
     uint spare; // a counter for the step's own use
+    uint job;   // from relay.cl
 } bins_t;
 
 // What a work-group works with.

@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"fmt"
 	"math"
 	"math/bits"
 )
@@ -71,6 +72,7 @@ func (l *layer) size(scale float64) {
 func wordsFor(bits int) int { return divUp(bits, 32) }
 
 func (l *layer) isSplit() bool      { return l.write == writeTwoPass || l.write == writePosition }
+func (l *layer) splitName() string  { return fmt.Sprint("split", l.number) }
 func (l *layer) byPosition() bool   { return l.write == writePosition }
 func (l *layer) coarseBuckets() int { return l.buckets() >> l.splitBits }
 func (l *layer) slotBits() int      { return bits.Len(uint(l.slots - 1)) }

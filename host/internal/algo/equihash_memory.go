@@ -15,6 +15,7 @@ type bucketArrays struct {
 type layerArrays struct {
 	coarse, fine      bucketArrays
 	pairs, references twin
+	relay             int // words into the nonce's counters
 }
 
 // written is where hashing or a round puts the layer.
@@ -52,7 +53,7 @@ func newSolverMemory(z puzzle, layers []*layer, steps []*step) *solverMemory {
 				born = fused - len(steps)
 			}
 		}
-		split := find(func(s *step) bool { return s.reads == l && s.kind == stepSplit })
+		split := find(func(s *step) bool { return s.reads == l && s.splits() })
 		paired := find(func(s *step) bool { return s.reads == l && s.kind != stepSplit })
 		m.layers = append(m.layers, m.addLayer(l, born, split, paired, end))
 	}
@@ -90,6 +91,9 @@ func (m *solverMemory) addLayer(l *layer, born, split, paired, end int) (a layer
 			counters: m.addCounters(l.coarseBuckets()),
 		}
 	}
+	if split == paired {
+		a.relay = m.addCounters((1 + l.coarseBuckets()) * sectorWords)
+	}
 	a.fine = bucketArrays{
 		records:  m.add(l.buckets()*l.slots*l.final().stride(), filled, referencesNeeded),
 		counters: m.addCounters(l.buckets() * l.final().counterStride()),
@@ -122,8 +126,12 @@ func (m *solverMemory) addCounters(words int) int {
 	return at
 }
 
+func (m *solverMemory) counterPlace(words, parity int) uint32 {
+	return m.counters[parity].place() + uint32(words/placeWords)
+}
+
 func (m *solverMemory) bucketPlaces(b bucketArrays, parity int) []uint32 {
-	return []uint32{b.records[parity].place(), b.sides[parity].place(), m.counters[parity].place() + uint32(b.counters/placeWords)}
+	return []uint32{b.records[parity].place(), b.sides[parity].place(), m.counterPlace(b.counters, parity)}
 }
 
 // places is a step's places_t. The hashing step makes its own nonce's layer 0, and any other the next one's.
@@ -143,7 +151,8 @@ func (m *solverMemory) places(s *step, first *layer, parity int) []uint32 {
 		next = []uint32{m.candidates[parity].place(), 0, m.candidateCount[parity].place()}
 	}
 	return slices.Concat(m.bucketPlaces(in.coarse, parity), m.bucketPlaces(in.fine, parity), next,
-		m.bucketPlaces(m.layers[0].written(first), hashed), []uint32{out.pairs[parity].place(), in.references[parity].place()})
+		m.bucketPlaces(m.layers[0].written(first), hashed),
+		[]uint32{out.pairs[parity].place(), in.references[parity].place(), m.counterPlace(in.relay, parity)})
 }
 
 // trails is the trails_t of kernels/equihash/expand.cl.

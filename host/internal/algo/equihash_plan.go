@@ -13,6 +13,7 @@ const (
 	variantFused = "fused"
 	variantPlain = "plain"
 	variantLarge = "large"
+	variantRelay = "relay"
 
 	// maxTurns bounds the records that a work-item holds in registers.
 	maxTurns = 40
@@ -42,6 +43,9 @@ type solverPlan struct {
 
 // planEquihash takes the fastest of the device's presets that fits its memory.
 func planEquihash(p *Plan, n, k int) error {
+	if p.variant == variantRelay {
+		p.needRelay("variant")
+	}
 	settled, need := p.Knobs, uint64(math.MaxUint64)
 	for _, preset := range presets(p, n, k) {
 		p.Knobs = maps.Clone(settled)
@@ -100,7 +104,7 @@ func (s *solverPlan) readLayer(number int) {
 	}
 	l := &layer{puzzle: s.puzzle, number: number, write: s.word(writer + ".write"), copied: s.word(reader+".references") == "copy"}
 	if l.isSplit() {
-		key := fmt.Sprintf("split%d.split_bits", number)
+		key := l.splitName() + ".split_bits"
 		if l.splitBits = s.count(key); l.splitBits >= s.bucketBits {
 			s.refuse(key, "it must be less than bucket_bits, which is %d", s.bucketBits)
 			return
@@ -125,21 +129,25 @@ func (s *solverPlan) readLayer(number int) {
 func (s *solverPlan) readSteps() {
 	s.steps = []*step{{kind: stepHash}}
 	for i, l := range s.layers {
-		if l.isSplit() {
-			s.steps = append(s.steps, &step{kind: stepSplit, reads: l})
-		}
+		round := &step{kind: stepLast, reads: l}
 		if i+1 < s.k {
-			s.steps = append(s.steps, &step{kind: stepRound, reads: l, writes: s.layers[i+1]})
+			round.kind, round.writes = stepRound, s.layers[i+1]
 		}
+		if l.isSplit() {
+			if round.lead = s.readLead(l); round.lead == 0 {
+				s.steps = append(s.steps, &step{kind: stepSplit, reads: l})
+			}
+		}
+		s.steps = append(s.steps, round)
 	}
-	s.steps = append(s.steps, &step{kind: stepLast, reads: s.layers[s.k-1]}, &step{kind: stepExpand})
+	s.steps = append(s.steps, &step{kind: stepExpand})
 
 	for _, st := range s.steps {
 		name := st.kernelName()
 		st.name = name
 		st.localSize = s.localSize(name, s.preset.number(name+".local_size"), 8)
-		if st.kind == stepSplit {
-			st.tile = max(s.count(name+".tile")/st.localSize, 1) * st.localSize
+		if st.splits() {
+			st.tile = max(s.count(st.reads.splitName()+".tile")/st.localSize, 1) * st.localSize
 		}
 		if st.kind == stepExpand {
 			st.groups = 16 * s.device.ComputeUnits
@@ -167,9 +175,32 @@ func (s *solverPlan) readSteps() {
 	}
 }
 
+// canRelay says whether a GPU's work-groups can hand memory over within a launch; see kernels/equihash/relay.cl.
+func canRelay(d *cl.DeviceInfo) bool { return speaksPTX(d) && d.ComputeCapability >= 70 }
+
+// needRelay refuses a knob that asks for a relay, unless the plan's kernels can hold one.
+func (p *Plan) needRelay(key string) {
+	if !canRelay(p.device) || p.lanes != lanesPTX {
+		p.refuse(key, "a relay needs lanes = ptx, on an NVIDIA card of compute capability 7.0 or more")
+	}
+}
+
+func (s *solverPlan) readLead(l *layer) int {
+	key := l.splitName() + ".lead"
+	lead := s.count(key)
+	if lead > 0 && s.device.GPU {
+		s.needRelay(key)
+	}
+	return lead
+}
+
 // blame names the knob that most likely took a step past the device's local memory.
 func (s *solverPlan) blame(st *step) string {
-	for _, key := range []string{st.name + ".tile", st.name + ".hashes", "capacity", "bucket_bits", st.name + ".local_size"} {
+	keys := []string{st.name + ".hashes", "capacity", "bucket_bits", st.name + ".local_size"}
+	if st.splits() {
+		keys = slices.Insert(keys, 0, st.reads.splitName()+".tile")
+	}
+	for _, key := range keys {
 		if _, read := s.Knobs[key]; read && s.given[s.givenKey(key)] != "" {
 			return key
 		}
@@ -252,6 +283,8 @@ func equihashKnobs() []Knob {
 		{Name: "hash_share", Help: "a kernel's share of the next nonce's hashing, against the others' shares", Max: 1000, PerKernel: true},
 		{Name: "hashes", Help: "hashes for each work-item that hashes", Min: 1, Max: 4, PerKernel: true},
 		{Name: "tile", Help: "records for each work-group of a split", Min: 1, Max: 1 << 15, PerKernel: true},
+		{Name: "lead", Help: "coarse buckets by which a split runs ahead of the next round, in that round's launch; with 0 it has its own",
+			Max: 64, PerKernel: true},
 		{Name: "crew", Help: "work-items that copy one run of records out together; with 0, all go through the runs in order",
 			Choices: []string{"0", "8", "16", "32", "64"}, PerKernel: true},
 		{Name: "split_bits", Help: "bits of the bucket that a split chooses", Min: 1, Max: 8, PerKernel: true},

@@ -45,6 +45,20 @@ func TestEquihashGivesUpFusingLast(t *testing.T) {
 	}
 }
 
+// PTX has had its memory model since Volta, and no other GPU's is known to reach across work-groups.
+func TestRelayIsOnlyForCardsThatPromiseIt(t *testing.T) {
+	a, _ := parseSetting(t, "144,5")
+	pascal, volta := h100(), h100()
+	pascal.ComputeCapability, volta.ComputeCapability = 61, 70
+	for card, want := range map[*cl.DeviceInfo]bool{volta: true, pascal: false, arcA770(): false, radeon("gfx1030", 32, 30): false} {
+		_, variantErr := a.Plan(card, Knobs{"variant": variantRelay}, 0)
+		_, leadErr := a.Plan(card, Knobs{"lead": "2"}, 0)
+		if offered := slices.Contains(a.PreferredVariants(card), variantRelay); offered != want || (variantErr == nil) != want || (leadErr == nil) != want {
+			t.Errorf("%s, capability %d: offered is %v; the variant gives %v, and a lead %v", card.Name, card.ComputeCapability, offered, variantErr, leadErr)
+		}
+	}
+}
+
 func TestShortStringsAreNotSearchedFor(t *testing.T) {
 	a, knobs := parseSetting(t, "48,5 round2.write=two-pass round4.write=two-pass")
 	programs := func(more string) []Program {
@@ -132,7 +146,10 @@ func TestRefusalsNameTheKnob(t *testing.T) {
 		{"144,5 bucket_bits=4", "bucket_bits", "takes 12 to"},
 		{"144,5 dropped_bits=0", "dropped_bits", "takes 2 to"},
 		{"144,5 batch_size=1000", "batch_size", "at most 64"},
-		{"144,5 variant=large", "variant", "fused, plain"},
+		{"144,5 variant=large", "variant", "fused, plain, relay"},
+		{"144,5 variant=relay lanes=local", "variant", "needs lanes = ptx"},
+		{"144,5 split2.lead=2 lanes=local", "split2.lead", "needs lanes = ptx"},
+		{"144,5 variant=relay split2.tile=5120", "split2.tile", "local memory"},
 		{"48,5 write=two-pass split_bits=3", "split_bits", "less than bucket_bits"},
 	} {
 		a, knobs := parseSetting(t, c.setting)

@@ -10,7 +10,7 @@ import (
 
 // What suits any device.
 const anyEquihash = "variant=fused write=two-pass references=keep split_bits=7 local_size=256 tile=2048 hashes=1 " +
-	"hash_share=4 search_bits=0 capacity=100 queues=1 batch_size=0 registers=0 crew=0 local_memory=0 expand.local_size=128"
+	"hash_share=4 search_bits=0 capacity=100 queues=1 batch_size=0 registers=0 crew=0 lead=0 local_memory=0 expand.local_size=128"
 
 // Buckets hold one or two thousand records, and the dropped bits save a word in several layers.
 var equihashSets = map[int]string{
@@ -40,6 +40,15 @@ var equihashLarge = map[int]string{
 	192: "local_memory=96 bucket_bits=14 queues=2 local_size=512 round4.local_size=384 round5.local_size=384 " +
 		"round6.local_size=384 round7.local_size=256 expand.local_size=128 tile=2560 split6.tile=4096",
 	200: "local_memory=227 bucket_bits=9 write=one-pass hash_share=0 local_size=1024 hash.local_size=512 expand.local_size=256",
+}
+
+// In the variant "relay", each split shares the launch of the round after it. With 64 registers, four
+// work-groups fit a compute unit.
+var equihashRelay = map[int]string{
+	144: "queues=2 hash.write=sectors dropped_bits=11 search_bits=4 local_size=256 registers=64 hash.registers=0 " +
+		"round1.registers=0 round5.registers=48 expand.local_size=64 split1.split_bits=6 " +
+		"split1.lead=3 split2.lead=2 split3.lead=3 split4.lead=4 split1.tile=2560 split2.tile=2816 split3.tile=3584 split4.tile=3584 " +
+		"hash_share=0 round1.hash_share=30 round2.hash_share=30 round3.hash_share=24 round4.hash_share=16",
 }
 
 // At a few hundred GB/s the bytes moved decide, and splitting by position moves few. The splits are
@@ -77,6 +86,9 @@ func equihashVariants(n int, d *cl.DeviceInfo) []string {
 	if equihashLarge[n] != "" && (d == nil || speaksPTX(d)) {
 		variants = append(variants, variantLarge)
 	}
+	if equihashRelay[n] != "" && (d == nil || canRelay(d)) {
+		variants = append(variants, variantRelay)
+	}
 	return variants
 }
 
@@ -96,6 +108,11 @@ func presets(p *Plan, n, k int) []Knobs {
 	}
 	if p.variant == variantLarge {
 		preset = preset.With(parseKnobs(equihashLarge[n]))
+	}
+	if p.variant == variantRelay {
+		// A relay has three layers live at once. Where that is too much, the other variants are faster.
+		preset = preset.With(parseKnobs(equihashRelay[n]))
+		return []Knobs{preset, preset.With(Knobs{"queues": "1"})}
 	}
 	// OpenCL promises only 32 KiB of local memory, which takes buckets and tiles of half the size.
 	if p.device.LocalBytes < 48<<10 && n > 100 && p.variant != variantLarge {
@@ -154,8 +171,11 @@ func (s *solverPlan) addTrials() {
 	}
 	for _, st := range s.steps[1 : len(s.steps)-1] {
 		try(s.Plan, st.name+".local_size", 256, 384, 512)
-		if st.kind == stepSplit {
-			try(s.Plan, st.name+".tile", st.tile/2, st.tile*3/2)
+		if st.splits() {
+			try(s.Plan, st.reads.splitName()+".tile", st.tile/2, st.tile*3/2)
+		}
+		if st.lead > 0 {
+			try(s.Plan, st.reads.splitName()+".lead", st.lead-1, st.lead+1)
 		}
 	}
 }

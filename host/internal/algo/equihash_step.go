@@ -28,6 +28,8 @@ type step struct {
 	tile      int // records for each work-group of a split
 	registers int
 	crew      int // work-items that may copy one run out together, or 0
+	// lead is set if a round's launch also splits the layer that it reads, so many coarse buckets ahead.
+	lead int
 
 	// hashes is how many each work-item of a hashing work-group makes, or 0 if there are none.
 	hashes int
@@ -45,12 +47,14 @@ func (s *step) kernelName() string {
 	case stepHash:
 		return "hash"
 	case stepSplit:
-		return fmt.Sprint("split", s.reads.number)
+		return s.reads.splitName()
 	case stepExpand:
 		return "expand"
 	}
 	return fmt.Sprint("round", s.reads.number+1)
 }
+
+func (s *step) splits() bool { return s.kind == stepSplit || s.lead > 0 }
 
 func (s *step) hashGroups() int {
 	if s.hashes == 0 {
@@ -81,8 +85,6 @@ func (s *step) describe(layers []*layer, sure bool) {
 		"N": z.n, "K": z.k, "BUCKET_BITS": z.bucketBits, "DROPPED_BITS": z.droppedBits, "LOCAL_SIZE": s.localSize,
 	}
 	switch s.kind {
-	case stepSplit:
-		s.describeSplit(sure)
 	case stepRound:
 		s.describeBucket(sure)
 		s.describeRound(sure)
@@ -98,13 +100,16 @@ func (s *step) describe(layers []*layer, sure bool) {
 		})
 		return
 	}
+	if s.splits() {
+		s.describeSplit(sure)
+	}
 	if s.hashes > 0 {
 		s.words = max(s.words, wordsFor(z.n-z.droppedBits))
 		s.willWrite("HASHED", first.written(), s.hashes*s.localSize*z.stringsPerHash())
 	}
 	s.define(defines{
-		"STEP_HASH": s.kind == stepHash, "STEP_SPLIT": s.kind == stepSplit, "STEP_ROUND": s.kind == stepRound,
-		"STEP_LAST": s.kind == stepLast, "HASHES": s.hashes, "REGISTERS": s.registers,
+		"STEP_HASH": s.kind == stepHash, "STEP_SPLIT": s.splits(), "STEP_ROUND": s.kind == stepRound,
+		"STEP_LAST": s.kind == stepLast, "LEAD": s.lead, "HASHES": s.hashes, "REGISTERS": s.registers,
 		"SCRATCH_WORDS": max(s.scratchWords, 4), "MAX_BINS": s.bins, "MAX_TURNS": s.turns,
 		"MAX_PIECE_TURNS": s.pieceTurns, "MAX_WORDS": s.words, "METHODS": s.methods,
 		"CREW": onlyIf(s.crewTurns > 0, s.crew), "MAX_CREW_TURNS": s.crewTurns,
@@ -128,8 +133,10 @@ func (s *step) willWrite(prefix string, f format, most int) {
 
 func (s *step) describeSplit(sure bool) {
 	l := s.reads
-	s.groups, s.words = l.coarseBuckets()*divUp(l.coarseSlots, s.tile), onlyIf(!l.byPosition(), l.written().words)
-	s.willWrite("OUT", l.final(), s.tile)
+	// Without a lead, this is a work-group for each tile.
+	leg := divUp(l.coarseSlots, s.tile) + onlyIf(s.lead > 0, 1<<l.splitBits)
+	s.groups, s.words = (l.coarseBuckets()+s.lead)*leg, max(s.words, onlyIf(!l.byPosition(), l.written().words))
+	s.willWrite("FINE", l.final(), s.tile)
 	s.define(defines{
 		"BY_POSITION": l.byPosition(), "SPLIT_BITS": l.splitBits, "SIDE_BYTES": l.written().sideBytes,
 		"COARSE_SLOTS": l.coarseSlots, "COARSE_WORDS": l.written().words, "WINDOW": l.window(), "SHORTCUTS": sure,
@@ -181,23 +188,21 @@ func (s *step) describeLast() {
 // candidates is the room for them: each dropped bit doubles their number, and repeats add thousands.
 func (z puzzle) candidates() int { return 1<<(z.droppedBits+2) + 1<<14 }
 
-// traffic is the device memory that the step's own work reads and writes.
+// traffic is the device memory that the step's own work reads and writes, whether or not the cache serves it.
 func (s *step) traffic() uint64 {
 	l := s.reads
-	bytes := 0
-	switch s.kind {
-	case stepHash, stepExpand:
+	if l == nil {
 		return 0
-	case stepSplit:
-		bytes = l.written().bytes() + l.final().bytes()
-		if l.byPosition() {
-			bytes -= 4 * l.written().words
-		}
-	case stepRound:
-		bytes = s.writes.written().bytes() + onlyIf(s.writes.hasTable(), 4)
-		fallthrough
-	case stepLast:
+	}
+	bytes := 0
+	if s.splits() {
+		bytes += l.written().bytes() + l.final().bytes() - onlyIf(l.byPosition(), 4*l.written().words)
+	}
+	if s.kind != stepSplit {
 		bytes += 4*l.read().stride() + onlyIf(l.byPosition(), 4) + onlyIf(l.copied, 4) + onlyIf(l.copied && l.read().sideBytes == 4, 4)
+	}
+	if s.kind == stepRound {
+		bytes += s.writes.written().bytes() + onlyIf(s.writes.hasTable(), 4)
 	}
 	return uint64(bytes) * uint64(l.strings())
 }

@@ -60,6 +60,7 @@ func TestEquihashSmallSets(t *testing.T) {
 		"48,5",
 		"96,5",
 		"48,5 variant=fused",
+		"96,5 variant=fused queues=2 round4.write=two-pass lead=1",
 		"96,5 variant=fused queues=2 hash_share=0 split2.hash_share=1 bucket_bits=7 search_bits=4 round2.write=two-pass round4.write=two-pass crew=16",
 		"96,5 variant=fused queues=2 hash_share=0 split0.hash_share=1 split4.hash_share=2 references=copy round1.references=keep " +
 			"hash.write=position round1.write=two-pass round2.write=sectors round3.write=one-pass round4.write=two-pass",
@@ -181,7 +182,11 @@ func TestEquihashRealBlocks(t *testing.T) {
 		t.Skip("a large set takes a processor many seconds")
 	}
 	device := openDevice(t)
-	for _, setting := range []string{"144,5", "192,7", "200,9"} {
+	settings := []string{"144,5", "192,7", "200,9"}
+	if canRelay(device.info) {
+		settings = append(settings, "144,5 variant=relay", "192,7 variant=large", "200,9 variant=large")
+	}
+	for _, setting := range settings {
 		t.Run(setting, func(t *testing.T) {
 			a, knobs := parseSetting(t, setting)
 			vectors := equihashVectors(t, a)

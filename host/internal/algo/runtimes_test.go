@@ -74,6 +74,18 @@ func TestSubGroupsAtEachWidth(t *testing.T) {
 	}
 }
 
+// PoCL 3.1 can hold a relay only in a round that does not also hash, or in the last.
+func TestRelayInEachRound(t *testing.T) {
+	if !onIntelRuntime(t) {
+		return
+	}
+	a, knobs := parseSetting(t, "96,5 variant=fused queues=2 write=two-pass hash.write=position round2.write=position "+
+		"lead=2 split3.lead=1 split4.lead=20 crew=32 search_bits=4 round3.hash_share=1")
+	s := openSearcher(t, openDevice(t), a, knobs)
+	checkAgainstOracle(t, a, s)
+	checkEquihashVectors(t, a, s, equihashVectors(t, a))
+}
+
 func TestSubGroupsOnEveryAlgorithm(t *testing.T) {
 	if !onIntelRuntime(t) {
 		return
