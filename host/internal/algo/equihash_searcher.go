@@ -91,7 +91,13 @@ func (s *solverSearcher) Fit(*work.Job, uint64) uint64 {
 	if s.batchSize > 0 {
 		return uint64(s.batchSize)
 	}
-	return s.pacer.fit(uint64(len(s.pipelines)), maxSolverBatch)
+	// Two batches that are a little short let the host sleep longer than one that is a little long.
+	least := uint64(len(s.pipelines))
+	fit := s.pacer.fit(least, maxSolverBatch)
+	if fit > 2*least && s.pacer.lasts(solverDepth*fit) > longestBacklog {
+		return fit - least
+	}
+	return fit
 }
 
 func (s *solverSearcher) Queue(batch Batch) error {

@@ -34,6 +34,25 @@ func TestThirdBatchIsQueuedOnlyIfANewJobCanWait(t *testing.T) {
 	}
 }
 
+func TestBatchesAreCutSoThatThreeFitTheBacklog(t *testing.T) {
+	for _, c := range []struct {
+		nonce  time.Duration
+		queues int
+		want   uint64
+	}{
+		{3000 * time.Microsecond, 1, 5},
+		{3300 * time.Microsecond, 1, 4},
+		{2800 * time.Microsecond, 2, 4},
+		// Half the batch would spare the host nothing.
+		{4000 * time.Microsecond, 2, 4},
+	} {
+		s := &solverSearcher{solver: &solver{}, pipelines: make([]*pipeline, c.queues), pacer: pacer{secondsEach: c.nonce.Seconds()}}
+		if got := s.Fit(nil, 0); got != c.want {
+			t.Errorf("%v a nonce on %d queues: a batch of %d, want %d", c.nonce, c.queues, got, c.want)
+		}
+	}
+}
+
 func TestBatchesThatAreAwaitedTogetherLoseNothing(t *testing.T) {
 	a, knobs := parseSetting(t, "48,5 variant=fused queues=2")
 	device := openDevice(t)
