@@ -49,7 +49,9 @@ func (f format) pieces() int { return f.words / min(f.words&-f.words, 4) }
 func (f format) withCrews(crew, most int) format {
 	run := float64(most) / float64(int(1)<<f.binBits)
 	worthwhile := (f.tagged() || f.pieces() > 1) && 4*run*float64(f.pieces()) >= float64(crew)
-	if crew > 0 && f.method == methodRuns && f.sideBytes == 0 && worthwhile {
+	// A crew is told where its run lies in 16 bits.
+	possible := f.method == methodRuns && f.sideBytes == 0 && most*f.pieces() < 1<<16
+	if crew > 0 && possible && worthwhile {
 		// By Poisson's law, about one run in a hundred is longer.
 		f.crewTurns = divUp(int((run+2.6*math.Sqrt(run))*float64(f.pieces())), crew)
 	}

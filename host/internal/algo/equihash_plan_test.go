@@ -59,6 +59,13 @@ func TestRelayIsOnlyForCardsThatPromiseIt(t *testing.T) {
 	}
 }
 
+func TestCrewsServeNoStageTooLongForThem(t *testing.T) {
+	f := format{method: methodRuns, words: 3, binBits: 7}
+	if short, long := f.withCrews(32, 21845), f.withCrews(32, 21846); short.crewTurns == 0 || long.crewTurns > 0 {
+		t.Errorf("65,535 pieces take %d turns, and 65,538 take %d", short.crewTurns, long.crewTurns)
+	}
+}
+
 func TestShortStringsAreNotSearchedFor(t *testing.T) {
 	a, knobs := parseSetting(t, "48,5 round2.write=two-pass round4.write=two-pass")
 	programs := func(more string) []Program {

@@ -110,7 +110,7 @@ func presets(p *Plan, n, k int) []Knobs {
 		preset = preset.With(parseKnobs(equihashLarge[n]))
 	}
 	if p.variant == variantRelay {
-		// A relay has three layers live at once. Where that is too much, the other variants are faster.
+		// Its coarse, fine and next records are live together, so in less memory the other variants do better.
 		preset = preset.With(parseKnobs(equihashRelay[n]))
 		return []Knobs{preset, preset.With(Knobs{"queues": "1"})}
 	}

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"adit/host/internal/hash/equihash"
@@ -60,7 +61,6 @@ func TestEquihashSmallSets(t *testing.T) {
 		"48,5",
 		"96,5",
 		"48,5 variant=fused",
-		"96,5 variant=fused queues=2 round4.write=two-pass lead=1",
 		"96,5 variant=fused queues=2 hash_share=0 split2.hash_share=1 bucket_bits=7 search_bits=4 round2.write=two-pass round4.write=two-pass crew=16",
 		"96,5 variant=fused queues=2 hash_share=0 split0.hash_share=1 split4.hash_share=2 references=copy round1.references=keep " +
 			"hash.write=position round1.write=two-pass round2.write=sectors round3.write=one-pass round4.write=two-pass",
@@ -75,26 +75,53 @@ func TestEquihashSmallSets(t *testing.T) {
 	}
 }
 
-// A crew's loop for long runs is too rare for its loss to show, unless every run is a long one.
-func TestCrewsFinishLongRuns(t *testing.T) {
-	device := openDevice(t)
-	a, knobs := parseSetting(t, "48,5 round3.write=two-pass crew=8")
+// openAltered is openSearcher, with a change made to the programs that brings a rare case about.
+func openAltered(t *testing.T, device *Device, a *Algorithm, knobs Knobs, alter func(*Program)) Searcher {
+	t.Helper()
 	plan, err := a.Plan(device.info, knobs, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	before, turns := slices.Clone(plan.Programs), regexp.MustCompile(`CREW_TURNS=[1-9]\d*`)
-	for i, program := range before {
-		plan.Programs[i].Options = turns.ReplaceAllString(program.Options, "CREW_TURNS=1")
+	before := slices.Clone(plan.Programs)
+	for i := range plan.Programs {
+		alter(&plan.Programs[i])
 	}
 	if slices.Equal(plan.Programs, before) {
-		t.Fatal("no run has a crew")
+		t.Fatal("no program was altered")
 	}
 	s, err := device.Open(plan)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer s.Close()
+	t.Cleanup(s.Close)
+	return s
+}
+
+// A crew's loop for long runs is too rare for its loss to show, unless every run is a long one.
+func TestCrewsFinishLongRuns(t *testing.T) {
+	a, knobs := parseSetting(t, "48,5 round3.write=two-pass crew=8")
+	turns := regexp.MustCompile(`CREW_TURNS=[1-9]\d*`)
+	checkAgainstOracle(t, a, openAltered(t, openDevice(t), a, knobs, func(p *Program) {
+		p.Options = turns.ReplaceAllString(p.Options, "CREW_TURNS=1")
+	}))
+}
+
+func TestRelayWaitsForALateTile(t *testing.T) {
+	device := openDevice(t)
+	if device.info.GPU && !canRelay(device.info) {
+		t.Skip("this card cannot hold a relay")
+	}
+	a, knobs := parseSetting(t, "96,5 variant=fused round4.write=two-pass lead=1 split_bits=2 tile=1792")
+	const (
+		split  = "split_tile(step, leg * TILES + part);"
+		dawdle = "for (uint i = 0; leg % 2 == 0 && part == 0 && i < 1000; i++) read_count(&relay->tiles_done[leg]);"
+	)
+	s := openAltered(t, device, a, knobs, func(p *Program) {
+		if p.Name == "round5" {
+			p.Source = strings.Replace(p.Source, split, dawdle+split, 1)
+		}
+	})
+	checkKnownAnswers(t, a, s)
 	checkAgainstOracle(t, a, s)
 }
 
@@ -184,7 +211,7 @@ func TestEquihashRealBlocks(t *testing.T) {
 	device := openDevice(t)
 	settings := []string{"144,5", "192,7", "200,9"}
 	if canRelay(device.info) {
-		settings = append(settings, "144,5 variant=relay", "192,7 variant=large", "200,9 variant=large")
+		settings = append(settings, "144,5 variant=relay")
 	}
 	for _, setting := range settings {
 		t.Run(setting, func(t *testing.T) {

@@ -74,7 +74,7 @@ func TestSubGroupsAtEachWidth(t *testing.T) {
 	}
 }
 
-// PoCL 3.1 can hold a relay only in a round that does not also hash, or in the last.
+// PoCL 3.1 can hold a relay only in the last round.
 func TestRelayInEachRound(t *testing.T) {
 	if !onIntelRuntime(t) {
 		return
