@@ -27,6 +27,16 @@ func TestEquihashFitsSmallMemory(t *testing.T) {
 	}
 }
 
+// A smaller layout has longer records, and the tiles that were chosen for the fastest must still hold them.
+func TestLargeVariantsShrink(t *testing.T) {
+	for setting, limit := range map[string]uint64{"192,7 variant=large": 2700 * mib, "200,9 variant=large": 400 * mib} {
+		a, knobs := parseSetting(t, setting)
+		if _, err := a.Plan(h100(), knobs, limit); err != nil {
+			t.Errorf("%s in %d MiB: %v", setting, limit/mib, err)
+		}
+	}
+}
+
 func TestEquihashGivesUpFusingLast(t *testing.T) {
 	a, _ := parseSetting(t, "144,5")
 	for limit, want := range map[uint64]string{

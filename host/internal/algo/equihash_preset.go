@@ -37,9 +37,12 @@ var equihashOnNVIDIA = map[int]string{
 // The variant "large" takes more local memory than NVIDIA's driver reports, for fewer buckets and
 // longer runs. The driver refuses to build it for a card that has too little.
 var equihashLarge = map[int]string{
-	192: "local_memory=96 bucket_bits=14 queues=2 local_size=512 round4.local_size=384 round5.local_size=384 " +
-		"round6.local_size=384 round7.local_size=256 expand.local_size=128 tile=2560 split6.tile=4096",
-	200: "local_memory=227 bucket_bits=9 write=one-pass hash_share=0 local_size=1024 hash.local_size=512 expand.local_size=256",
+	192: "local_memory=96 bucket_bits=14 queues=2 search_bits=4 round2.write=two-pass local_size=256 registers=64 " +
+		"hash.local_size=512 hash.registers=0 round1.local_size=640 round1.registers=48 round2.local_size=512 round2.registers=0 " +
+		"round3.local_size=320 round7.registers=0 split2.local_size=384 split2.registers=56 expand.local_size=128 " +
+		"tile=2304 split2.tile=2688 split4.tile=3072 split5.tile=3584 split6.tile=5120 " +
+		"hash_share=8 round1.hash_share=21 round2.hash_share=11 round4.hash_share=9 round5.hash_share=4 round6.hash_share=0 round7.hash_share=0",
+	200: "local_memory=227 bucket_bits=9 write=one-pass hash_share=0 local_size=1024 hash.local_size=512 hash.hashes=2 expand.local_size=256",
 }
 
 // In the variant "relay", each split shares the launch of the round after it. With 64 registers, four
