@@ -89,12 +89,7 @@ func openAltered(t *testing.T, device *Device, a *Algorithm, knobs Knobs, alter 
 	if slices.Equal(plan.Programs, before) {
 		t.Fatal("no program was altered")
 	}
-	s, err := device.Open(plan)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(s.Close)
-	return s
+	return openPlan(t, device, plan)
 }
 
 // A crew's loop for long runs is too rare for its loss to show, unless every run is a long one.
@@ -182,7 +177,7 @@ func TestKnownAnswersShowEachQueueThatFindsNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	for broken := range 3 {
-		s := openSearcher(t, device, a, knobs).(*solverSearcher)
+		s := openPlan(t, device, plan).(*solverSearcher)
 		// This queue's first round looks at one bucket only.
 		p := s.pipelines[broken]
 		p.solver = new(*p.solver)

@@ -39,11 +39,7 @@ func TestScannerLosesNothingWhenAListOverflows(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := device.Open(plan)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer s.Close()
+	s := openPlan(t, device, plan)
 	checkAgainstGo(t, a, s, Batch{Job: randomJob(rand.New(rand.NewPCG(2, 2)), a, 16.5), First: 77, Count: 12000})
 }
 

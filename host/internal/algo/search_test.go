@@ -50,6 +50,12 @@ func openPlanned(tb testing.TB, device *Device, a *Algorithm, info *cl.DeviceInf
 	if err != nil {
 		tb.Fatal(err)
 	}
+	return openPlan(tb, device, plan)
+}
+
+// openPlan opens a plan that has been made, until the test ends.
+func openPlan(tb testing.TB, device *Device, plan *Plan) Searcher {
+	tb.Helper()
 	searcher, err := device.Open(plan)
 	if err != nil {
 		tb.Fatal(err)
