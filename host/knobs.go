@@ -71,28 +71,24 @@ func suits(stored, user algo.Knobs) bool {
 	return true
 }
 
-// shippedLayer gives the last entry of the table that fits a device and suits the user, or nil.
-func shippedLayer(table []configs.Tuning, d *device, a *algo.Algorithm, user algo.Knobs) *layer {
+// shippedLayers gives the table's entries that fit a device and suit the user, from last to first.
+func shippedLayers(table []configs.Tuning, d *device, a *algo.Algorithm, user algo.Knobs) (layers []layer) {
 	for _, entry := range slices.Backward(table) {
 		knobs := algo.Knobs{}
 		for key, value := range entry.Knobs {
 			knobs[key] = fmt.Sprint(value)
 		}
 		if d.kind != processor && entry.Fits(a.Name, d.vendor, d.name) && suits(knobs, user) {
-			return &layer{"shipped tuning (" + entry.Basis + ")", knobs}
+			layers = append(layers, layer{"shipped tuning (" + entry.Basis + ")", knobs})
 		}
 	}
-	return nil
+	return layers
 }
 
 // storedLayers gives the knobs that are on record for a device, best first.
 func (h *Host) storedLayers(d *device, a *algo.Algorithm, user algo.Knobs) ([]layer, error) {
 	table, err := configs.Tunings()
-	layers := h.savedLayer(d, a, user)
-	if shipped := shippedLayer(table, d, a, user); shipped != nil {
-		layers = append(layers, *shipped)
-	}
-	return layers, err
+	return append(h.savedLayer(d, a, user), shippedLayers(table, d, a, user)...), err
 }
 
 // settings lists what to try on a device, best first. A knob that cannot work gives a *config.Error

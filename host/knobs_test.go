@@ -84,7 +84,7 @@ func TestOnlyTheMinersChoicesFallBack(t *testing.T) {
 	}
 }
 
-func TestShippedEntryIsTheLastThatSuits(t *testing.T) {
+func TestShippedEntriesThatSuitComeLastFirst(t *testing.T) {
 	a := mustLookUp(t, "groestl")
 	entry := func(vendor, name, variant string, size int) configs.Tuning {
 		return configs.Tuning{Algorithm: a.Name, Vendor: vendor, Name: name, Knobs: map[string]any{"variant": variant, "local_size": size}}
@@ -93,13 +93,13 @@ func TestShippedEntryIsTheLastThatSuits(t *testing.T) {
 	for _, c := range []struct {
 		info          cl.DeviceInfo
 		variant, want string
-	}{{a380, "", "1"}, {a770, "", "3"}, {a770, "quad", "2"}, {a380, "quad", ""}, {rtx, "", ""}, {intelCPU, "", ""}} {
+	}{{a380, "", "1"}, {a770, "", "321"}, {a770, "quad", "2"}, {a380, "quad", ""}, {rtx, "", ""}, {intelCPU, "", ""}} {
 		var got string
-		if l := shippedLayer(table, devicesOf(c.info)[0], a, algo.Knobs{"variant": c.variant}); l != nil {
-			got = l.knobs["local_size"]
+		for _, l := range shippedLayers(table, devicesOf(c.info)[0], a, algo.Knobs{"variant": c.variant}) {
+			got += l.knobs["local_size"]
 		}
 		if got != c.want {
-			t.Errorf("%s with the variant %q gets entry %q", c.info.Name, c.variant, got)
+			t.Errorf("%s with the variant %q gets the entries %q", c.info.Name, c.variant, got)
 		}
 	}
 }
@@ -113,12 +113,29 @@ func TestShippedTablePlansOnItsCards(t *testing.T) {
 		info := map[string]cl.DeviceInfo{"intel": a770, "amd": radeonVII, "nvidia": h100}[entry.Vendor]
 		info.Name += entry.Name
 		a, d := mustLookUp(t, entry.Algorithm), devicesOf(info)[0]
-		l := shippedLayer([]configs.Tuning{entry}, d, a, nil)
-		if l == nil || entry.Note == "" || !entry.Measured() && entry.Basis != "reasoned" {
+		layers := shippedLayers([]configs.Tuning{entry}, d, a, nil)
+		if len(layers) == 0 || entry.Note == "" || !entry.Measured() && entry.Basis != "reasoned" {
 			t.Fatalf("%+v fits no card, or does not say where it comes from", entry)
 		}
-		if _, err := a.Plan(d.info, l.knobs, 0); err != nil {
+		if _, err := a.Plan(d.info, layers[0].knobs, 0); err != nil {
 			t.Errorf("%+v: %v", entry, err)
+		}
+	}
+}
+
+func TestRelayFallsBackToMeasuredSizes(t *testing.T) {
+	table, err := configs.Tunings()
+	if err != nil {
+		t.Fatal(err)
+	}
+	a, d := mustLookUp(t, "144,5"), devicesOf(h100)[0]
+	settings, err := rank(d, a, nil, shippedLayers(table, d, a, nil), 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, variant := range []string{"relay", "fused"} {
+		if s := settings[i]; s.plan.Knobs["variant"] != variant || s.tuned != "shipped tuning (measured)" {
+			t.Errorf("choice %d is %v", i+1, s)
 		}
 	}
 }
