@@ -76,6 +76,21 @@ func TestCrewsServeNoStageTooLongForThem(t *testing.T) {
 	}
 }
 
+func TestCrewsAreTriedWhereTheyChangeAKernel(t *testing.T) {
+	for write, want := range map[string]bool{writeTwoPass: true, writePosition: false, writeSingle: false} {
+		a, knobs := parseSetting(t, "144,5 tile=2048 write="+write)
+		without, err := a.Plan(arcA770(), knobs, 0)
+		with, crewErr := a.Plan(arcA770(), knobs.With(Knobs{"crew": "16"}), 0)
+		if err != nil || crewErr != nil {
+			t.Fatal(err, crewErr)
+		}
+		tried := slices.ContainsFunc(without.Trials, func(choice []Knobs) bool { return choice[0]["crew"] != "" })
+		if changes := !slices.Equal(with.Programs, without.Programs); tried != want || changes != want {
+			t.Errorf("with %s, crews are tried: %v; they change a kernel: %v", write, tried, changes)
+		}
+	}
+}
+
 func TestShortStringsAreNotSearchedFor(t *testing.T) {
 	a, knobs := parseSetting(t, "48,5 round2.write=two-pass round4.write=two-pass")
 	programs := func(more string) []Program {

@@ -156,7 +156,9 @@ func (s *solverPlan) addTrials() {
 	s.Trials = append(s.Trials, designs)
 	try(s.Plan, "queues", 1, 2, 3)
 	try(s.Plan, "search_bits", 0, 3)
-	try(s.Plan, "crew", 0, 16, 32)
+	if slices.ContainsFunc(s.steps, func(st *step) bool { return st.suitsCrews }) {
+		try(s.Plan, "crew", 0, 16, 32)
+	}
 	try(s.Plan, "local_size", 256, 384, 512)
 	if s.lanes == lanesSubgroup {
 		try(s.Plan, "sub_group_size", 0, 8, 16, 32)

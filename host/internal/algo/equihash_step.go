@@ -28,6 +28,8 @@ type step struct {
 	tile      int // records for each work-group of a split
 	registers int
 	crew      int // work-items that may copy one run out together, or 0
+	// suitsCrews says that some of its runs would be given a crew, if that were set.
+	suitsCrews bool
 	// lead is set if a round's launch also splits the layer that it reads, so many coarse buckets ahead.
 	lead int
 
@@ -120,6 +122,7 @@ func (s *step) define(more defines) { maps.Copy(s.defines, more) }
 
 // willWrite makes room for a work-group to write up to `most` records.
 func (s *step) willWrite(prefix string, f format, most int) {
+	s.suitsCrews = s.suitsCrews || f.withCrews(1, most).crewTurns > 0
 	f = f.withCrews(s.crew, most)
 	f.define(s.defines, prefix, most)
 	s.scratchWords = max(s.scratchWords, f.scratchWords(most, s.localSize))
