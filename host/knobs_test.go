@@ -123,19 +123,23 @@ func TestShippedTablePlansOnItsCards(t *testing.T) {
 	}
 }
 
-func TestRelayFallsBackToMeasuredSizes(t *testing.T) {
+// With less memory, an entry must give way whole: cut down to fit, its second queue would cost the fusing.
+func TestRelayFallsBackToFused(t *testing.T) {
 	table, err := configs.Tunings()
 	if err != nil {
 		t.Fatal(err)
 	}
+	const relay, fused, measured = "variant relay, lanes ptx", "variant fused, lanes ptx", ", shipped tuning (measured)"
 	a, d := mustLookUp(t, "144,5"), devicesOf(h100)[0]
-	settings, err := rank(d, a, nil, shippedLayers(table, d, a, nil), 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for i, variant := range []string{"relay", "fused"} {
-		if s := settings[i]; s.plan.Knobs["variant"] != variant || s.tuned != "shipped tuning (measured)" {
-			t.Errorf("choice %d is %v", i+1, s)
+	for limit, want := range map[uint64][]string{0: {relay + measured, fused + measured, fused}, 4500 << 20: {fused}} {
+		settings, err := rank(d, a, nil, shippedLayers(table, d, a, nil), limit)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i := range want {
+			if got := settings[i].String(); got != want[i] {
+				t.Errorf("in %d MiB, choice %d is %s", limit>>20, i+1, got)
+			}
 		}
 	}
 }
