@@ -206,7 +206,7 @@ func TestEquihashRealBlocks(t *testing.T) {
 	device := openDevice(t)
 	settings := []string{"144,5", "192,7", "200,9"}
 	if canRelay(device.info) {
-		settings = append(settings, "144,5 variant=relay")
+		settings = append(settings, "144,5 variant=relay", "192,7 variant=relay")
 	}
 	for _, setting := range settings {
 		t.Run(setting, func(t *testing.T) {
