@@ -1,5 +1,6 @@
 // From candidates to solutions. A work-item traces each leaf of a candidate's tree back to its index.
 // The candidate is a solution if its indices all differ, and the bits that layer 0 dropped XOR to zero.
+// The other bits are checked again too, since a search on the way may have taken the wrong record.
 //
 //   results: | count | for each solution: its nonce's tag, and its indices in tree order |
 //
@@ -10,6 +11,7 @@
 
 #define TREES (LOCAL_SIZE > LEAVES ? LOCAL_SIZE / LEAVES : 1) // that a work-group takes at a time
 #define SET_SIZE (2 * LEAVES)
+#define KEPT_BITS (N - BUCKET_BITS - DROPPED_BITS) // of a string, in a record of layer 0
 #define NO_INDEX 0xffffffffu
 
 #define FOR_ENTRIES(i, count) for (uint i = me(); i < (count); i += LOCAL_SIZE)
@@ -31,14 +33,41 @@ INLINE bool add_to_set(local uint *set, uint index)
     }
 }
 
-INLINE uint last_word_of_string(const blake2b_midstate_t *midstate, uint index)
+// A string's checksum is its dropped bits, and the words of its record folded into one. A wrong record
+// differs from the right one in a stretch of random bits, so it passes once in 2^32 times at most.
+INLINE uint2 checksum_of(const record_t *string)
+{
+    uint folded = 0;
+    FOR_WORDS(w, words_for(KEPT_BITS))
+        folded ^= low_bits(string->word[w], KEPT_BITS - 32 * w);
+    return (uint2)(low_bits(string->side, DROPPED_BITS), folded);
+}
+
+INLINE uint2 checksum_in_sector(global const uint *sector)
+{
+    record_t string = load_record(sector, 8, 0, words_for(KEPT_BITS));
+    string.side = sector[7];
+    return checksum_of(&string);
+}
+
+INLINE uint2 checksum_by_hashing(const blake2b_midstate_t *midstate, uint index)
 {
     digest_t digest = digest_of(midstate, index / STRINGS_PER_HASH);
-    uint word = 0;
+    uint2 checksum = 0;
     UNROLL
-    for (uint string = 0; string < STRINGS_PER_HASH; string++)
-        word = index % STRINGS_PER_HASH == string ? string_word(&digest, string, 0) : word;
-    return word;
+    for (uint i = 0; i < STRINGS_PER_HASH; i++) {
+        record_t string = {.side = string_word(&digest, i, 0)};
+        FOR_WORDS(w, MAX_WORDS)
+            string.word[w] = string_word(&digest, i, DROPPED_BITS + 32 * w);
+        checksum = index % STRINGS_PER_HASH == i ? checksum_of(&string) : checksum;
+    }
+    return checksum;
+}
+
+INLINE void add_checksum(local uint *sum, uint2 checksum)
+{
+    atomic_xor(sum, checksum.x);
+    atomic_xor(sum + 1, checksum.y);
 }
 
 // Counters are cleared here, since nothing else runs on them now.
@@ -55,7 +84,7 @@ KERNEL(LOCAL_SIZE) expand(ARENAS, global const trails_t *restrict trails, blake2
                           global uint *results, uint first_result, uint capacity, uint tag)
 {
     local uint indices[TREES * LEAVES], sets[TREES * SET_SIZE], found[2 * TREES];
-    local uint repeats[TREES], sum[TREES], result[TREES];
+    local uint repeats[TREES], sums[2 * TREES], result[TREES];
     memory_t memory = MEMORY;
     global const node_t *candidates = (global const node_t *)array_at(memory, trails->candidates);
     uint count = min(*array_at(memory, trails->candidate_count), (uint)CANDIDATES);
@@ -66,7 +95,7 @@ KERNEL(LOCAL_SIZE) expand(ARENAS, global const trails_t *restrict trails, blake2
         FOR_ENTRIES(i, TREES * SET_SIZE)
             sets[i] = NO_INDEX;
         FOR_ENTRIES(tree, TREES)
-            found[2 * tree] = found[2 * tree + 1] = repeats[tree] = sum[tree] = 0;
+            found[2 * tree] = found[2 * tree + 1] = sums[2 * tree] = sums[2 * tree + 1] = repeats[tree] = 0;
         sync_group();
 
         // Spare trees repeat the last candidate, and are dropped with those that repeat an index.
@@ -84,21 +113,23 @@ KERNEL(LOCAL_SIZE) expand(ARENAS, global const trails_t *restrict trails, blake2
             global const uint *leaf = trace_leaf(memory, trails->layer, root, i % LEAVES, found + 2 * tree);
             indices[i] = top_bits(leaf[trails->layer[0].last], INDEX_BITS);
             if (ENDS_IN_SECTORS)
-                atomic_xor(sum + tree, leaf[7]);
+                add_checksum(sums + 2 * tree, checksum_in_sector(leaf));
             if (add_to_set(sets + tree * SET_SIZE, indices[i]) || tree >= trees)
                 atomic_inc(repeats + tree);
         }
         sync_group();
 
-#if DROPPED_BITS > 0 && !ENDS_IN_SECTORS
+#if !ENDS_IN_SECTORS
         FOR_ENTRIES(i, TREES * LEAVES)
             if (!repeats[i / LEAVES])
-                atomic_xor(sum + i / LEAVES, last_word_of_string(&midstate, indices[i]));
+                add_checksum(sums + i / LEAVES * 2, checksum_by_hashing(&midstate, indices[i]));
         sync_group();
 #endif
 
-        FOR_ENTRIES(tree, TREES)
-            result[tree] = repeats[tree] || sum[tree] ? capacity : atomic_inc(results) - first_result;
+        FOR_ENTRIES(tree, TREES) {
+            bool fails = repeats[tree] | sums[2 * tree] | sums[2 * tree + 1];
+            result[tree] = fails ? capacity : atomic_inc(results) - first_result;
+        }
         sync_group();
 
         FOR_ENTRIES(i, TREES * LEAVES) {

@@ -59,7 +59,8 @@ INLINE uint window_start(trail_t trail, global const uint *held)
 }
 
 // The first of the records `at` to end-1 whose string ends as `wanted` does, or else the last of them.
-// Stale records lie after all the others, so they are never taken.
+// Stale records lie after all the others, so they are never taken. An earlier one that only ends alike
+// is: for 144,5, in about one nonce of 150. That tree fails the last check.
 INLINE uint first_match(global const uint *records, uint stride, uint at, uint end, uint wanted, uint string_bits)
 {
     while (at + 1 < end && low_bits(records[at * stride] ^ wanted, string_bits) != 0)

@@ -95,7 +95,7 @@ func (s *step) describe(layers []*layer, sure bool) {
 		s.describeLast()
 	case stepExpand:
 		trees := max(s.localSize>>z.k, 1)
-		s.scratchWords = trees * (3<<z.k + 5)
+		s.scratchWords, s.words = trees*(3<<z.k+6), wordsFor(first.stringBits())
 		s.define(defines{
 			"CANDIDATES": z.candidates(), "MAX_WORDS": s.words, "WINDOW": last.window(),
 			"ENDS_IN_SECTORS": first.write == writeSectors && !first.copied,

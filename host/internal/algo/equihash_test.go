@@ -101,6 +101,29 @@ func TestCrewsFinishLongRuns(t *testing.T) {
 	}))
 }
 
+// A search that takes the wrong record is too rare to show, unless it compares only a few bits.
+func TestTreesThatWereTracedWronglyAreNoFinds(t *testing.T) {
+	for _, write := range []string{writeSingle, writeSectors} {
+		a, knobs := parseSetting(t, "96,5 dropped_bits=1 search_bits=4 round2.write=two-pass hash.write="+write)
+		s := openAltered(t, openDevice(t), a, knobs, func(p *Program) {
+			if p.Name == "expand" {
+				p.Source = strings.Replace(p.Source, "^ wanted, string_bits)", "^ wanted, 6)", 1)
+			}
+		})
+		batch := Batch{Job: randomJob(rand.New(rand.NewPCG(3, 5)), a, 1), Count: 20}
+		batch.Job.FreeBytes = 8
+		finds := search(t, s, batch)[0]
+		for _, find := range finds {
+			if err := a.Verify(batch.Job.HeaderAt(&a.Protocol, find.Position), batch.Job.Personal, find.Solution); err != nil {
+				t.Errorf("with %s, nonce %d: %v", write, find.Position, err)
+			}
+		}
+		if all := len(search(t, openSearcher(t, openDevice(t), a, knobs), batch)[0]); len(finds) == 0 || 4*len(finds) > 3*all {
+			t.Errorf("with %s, %d of %d solutions are left; many should be lost, but not all", write, len(finds), all)
+		}
+	}
+}
+
 func TestRelayWaitsForALateTile(t *testing.T) {
 	device := openDevice(t)
 	if device.info.GPU && !canRelay(device.info) {
