@@ -102,7 +102,7 @@ func (p *Plan) groestlByTables(file string) scan {
 		try(p, "packed_columns", 4, 8, 12)
 	}
 	search := p.searchStage(file, 256, 16, defines{"GROESTL_PACKED": packed})
-	p.takeLargeRegisters(search.program)
+	p.takeLargeRegisters(search)
 	return scan{
 		prepare: func(header []byte) (words []uint32) {
 			for _, permutation := range groestl.Fold(header) {
@@ -141,7 +141,7 @@ func (p *Plan) groestlByPlanes(file string) scan {
 	case p.variant == groestlSliced:
 		// A work-item hashes nonces in pairs.
 		search.noncesPerGroup += search.noncesPerGroup % (2 * search.localSize)
-		p.takeLargeRegisters(search.program)
+		p.takeLargeRegisters(search)
 	case search.localSize%4 != 0:
 		p.refuse("search.local_size", "the variant quad needs a multiple of 4; try 128")
 	case p.lanes == lanesLocal && uint64(search.localSize)*quadBytesPerItem > p.device.LocalBytes:
@@ -162,10 +162,15 @@ func groestlPlanes(header []byte) []uint32 {
 	return planes
 }
 
-// takeLargeRegisters gives a program twice the registers on Arc, for half the threads. Two whole
+// takeLargeRegisters gives a stage twice the registers on Arc, for half the threads. Two whole
 // states of Grøstl spill without that.
-func (p *Plan) takeLargeRegisters(program int) {
-	if isArc(p.device) && p.lanes != lanesLocal {
-		p.Programs[program].Options += " -cl-intel-256-GRF-per-thread"
+func (p *Plan) takeLargeRegisters(s stage) {
+	if !isArc(p.device) || p.lanes == lanesLocal {
+		return
+	}
+	p.Programs[s.program].Options += " -cl-intel-256-GRF-per-thread"
+	// The driver then halves the largest work-group, unless a sub-group is 32 wide, as one of its own choice may be.
+	if limit := p.device.MaxLocalSize / 2; s.localSize > limit && p.laneWidth != 0 && p.laneWidth < 32 {
+		p.refuse(s.kernel+".local_size", "kernel %s takes the large registers, with which this device allows at most %d", s.kernel, limit)
 	}
 }

@@ -58,6 +58,26 @@ func TestGroestlRefusesWhatCannotWork(t *testing.T) {
 	}
 }
 
+// The limit is that of calculateMaxWorkGroupSize in Intel's compute runtime.
+func TestLargeRegistersHalveTheWorkGroupOnArc(t *testing.T) {
+	for setting, key := range map[string]string{
+		"groestl local_size=1024":                   "local_size",
+		"myr-gr local_size=1024 sub_group_size=16":  "local_size",
+		"jha groestl.local_size=1024":               "groestl.local_size",
+		"heavy blake.local_size=1024":               "blake.local_size",
+		"groestl local_size=512":                    "",
+		"groestl local_size=1024 sub_group_size=32": "",
+		"groestl local_size=1024 variant=quad":      "",
+		"heavy hefty.local_size=1024":               "",
+	} {
+		a, knobs := parseSetting(t, setting)
+		_, err := a.Plan(arcA770(), knobs, 0)
+		if refusal := new(KnobError); err != nil && !errors.As(err, &refusal) || refusal.Key != key {
+			t.Errorf("%s: got %v, want a refusal of %q", setting, err, key)
+		}
+	}
+}
+
 // A pair of nonces does not divide 3, and a work-group of 12 has quads that are 3 lanes apart.
 func TestGroestlInOddShapes(t *testing.T) {
 	device := openDevice(t)

@@ -83,8 +83,8 @@ func planHeavy(p *Plan) error {
 		stageOf("blake", 1<<18, nil),
 	}
 	// The last two would spill on Arc, and their speed does not matter.
-	p.takeLargeRegisters(stages[2].program)
-	p.takeLargeRegisters(stages[3].program)
+	p.takeLargeRegisters(stages[2])
+	p.takeLargeRegisters(stages[3])
 	p.scan(scan{prepare: prepareHeavy, stages: stages})
 	return nil
 }

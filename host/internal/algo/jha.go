@@ -93,7 +93,7 @@ func planJHA(p *Plan) error {
 		{groestlStage, stageOf("skein", nonces, nil)},
 		{stageOf("jh", nonces, nil), stageOf("blake", nonces, nil)},
 	}
-	p.takeLargeRegisters(groestlStage.program)
+	p.takeLargeRegisters(groestlStage)
 	for step := range uint32(jhaSteps) {
 		stages = append(stages, split.with(step), hashes[step%2][0].with(step), hashes[step%2][1].with(step))
 	}
