@@ -92,6 +92,14 @@ func openAltered(t *testing.T, device *Device, a *Algorithm, knobs Knobs, alter 
 	return openPlan(t, device, plan)
 }
 
+func replaceInSource(t *testing.T, p *Program, text, with string) {
+	t.Helper()
+	if count := strings.Count(p.Source, text); count != 1 {
+		t.Fatalf("%s has %q %d times", p.Name, text, count)
+	}
+	p.Source = strings.Replace(p.Source, text, with, 1)
+}
+
 // A crew's loop for long runs is too rare for its loss to show, unless every run is a long one.
 func TestCrewsFinishLongRuns(t *testing.T) {
 	a, knobs := parseSetting(t, "48,5 round3.write=two-pass crew=8")
@@ -101,13 +109,15 @@ func TestCrewsFinishLongRuns(t *testing.T) {
 	}))
 }
 
-// A search that takes the wrong record is too rare to show, unless it compares only a few bits.
+// A search that takes the wrong record is too rare to show, unless it compares only a few bits. A real
+// one agrees in the low bits of word 0, so the check must do without that word here.
 func TestTreesThatWereTracedWronglyAreNoFinds(t *testing.T) {
 	for _, write := range []string{writeSingle, writeSectors} {
 		a, knobs := parseSetting(t, "96,5 dropped_bits=1 search_bits=4 round2.write=two-pass hash.write="+write)
 		s := openAltered(t, openDevice(t), a, knobs, func(p *Program) {
 			if p.Name == "expand" {
-				p.Source = strings.Replace(p.Source, "^ wanted, string_bits)", "^ wanted, 6)", 1)
+				replaceInSource(t, p, "^ wanted, string_bits)", "^ wanted, 6)")
+				replaceInSource(t, p, "folded ^= ", "if (w > 0) folded ^= ")
 			}
 		})
 		batch := Batch{Job: randomJob(rand.New(rand.NewPCG(3, 5)), a, 1), Count: 20}
@@ -136,7 +146,7 @@ func TestRelayWaitsForALateTile(t *testing.T) {
 	)
 	s := openAltered(t, device, a, knobs, func(p *Program) {
 		if p.Name == "round5" {
-			p.Source = strings.Replace(p.Source, split, dawdle+split, 1)
+			replaceInSource(t, p, split, dawdle+split)
 		}
 	})
 	checkKnownAnswers(t, a, s)
@@ -227,7 +237,8 @@ func TestEquihashRealBlocks(t *testing.T) {
 		t.Skip("a large set takes a processor many seconds")
 	}
 	device := openDevice(t)
-	settings := []string{"144,5", "192,7", "200,9"}
+	// Only 192,7 and 200,9 have strings that reach a sector's second half.
+	settings := []string{"144,5", "192,7", "200,9", "200,9 hash.write=sectors"}
 	if canRelay(device.info) {
 		settings = append(settings, "144,5 variant=relay", "192,7 variant=relay")
 	}

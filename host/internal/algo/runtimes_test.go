@@ -138,6 +138,7 @@ func TestOclgrindReportsNothing(t *testing.T) {
 	for _, setting := range []string{
 		"48,5 bucket_bits=5 search_bits=4 hash.write=position round1.write=two-pass round2.write=sectors round3.write=position round4.write=two-pass",
 		"48,5 variant=plain references=copy hash.write=single round1.write=position round2.write=one-pass round3.write=two-pass round4.write=single crew=8",
+		"48,5 variant=plain hash.write=sectors dropped_bits=0",
 	} {
 		t.Run(setting, func(t *testing.T) {
 			a, s := asArc(t, device, setting)
