@@ -16,9 +16,7 @@ INLINE void hash_tile(const step_t *step, const blake2b_midstate_t *midstate, ui
         for (uint string = 0; string < STRINGS_PER_HASH; string++) {
             record_t *record = &records[turn * STRINGS_PER_HASH + string];
             uint index = number * STRINGS_PER_HASH + string;
-            FOR_WORDS(w, MAX_WORDS)
-                record->word[w] = string_word(&digest, string, DROPPED_BITS + 32 * w);
-            record->side = string_word(&digest, string, 0);
+            cut_string(record, &digest, string);
             address_record(record, index << (32 - INDEX_BITS), 0, format);
             if (index >= min(end * STRINGS_PER_HASH, 1u << INDEX_BITS))
                 record->bin = NO_BIN;
