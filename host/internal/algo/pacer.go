@@ -19,7 +19,9 @@ const (
 // the host sleep through most of one: some drivers spin a core in every call that waits.
 type pacer struct {
 	// secondsEach is the time for one position, or 0 before the first batch.
-	secondsEach  float64
+	secondsEach float64
+	// evidence is the positions on which that rests, the older batches' counting for less.
+	evidence     float64
 	lastFinished time.Time
 	// late counts the batches in a row that were done when they were due, and perhaps long before.
 	late int
@@ -61,7 +63,8 @@ func (p *pacer) pace(queued time.Time, positions uint64, sleep func(time.Duratio
 	if p.lastFinished.After(queued) {
 		began = p.lastFinished
 	}
-	expected := p.lasts(positions)
+	// A self-test's small batch is mostly its launch, so a far larger one may be done much sooner than it suggests.
+	expected := p.lasts(min(positions, uint64(p.evidence)))
 	due, early := began.Add(expected-expected/64<<p.late), false
 	for {
 		done, err := isDone()
@@ -83,7 +86,8 @@ func (p *pacer) pace(queued time.Time, positions uint64, sleep func(time.Duratio
 	if p.secondsEach == 0 {
 		p.secondsEach = seen
 	}
-	// One odd batch, held up or found already done, moves the estimate only a little.
-	p.secondsEach += (min(seen, 4*p.secondsEach) - p.secondsEach) / 4
+	// A batch counts by its size. One odd one among equals, held up or found already done, moves the estimate only a little.
+	p.evidence = p.evidence*3/4 + float64(positions)
+	p.secondsEach += (min(seen, 4*p.secondsEach) - p.secondsEach) * float64(positions) / p.evidence
 	return nil
 }

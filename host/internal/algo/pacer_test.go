@@ -36,3 +36,37 @@ func TestPacerWakesAboutOnceABatchAndKeepsTheDeviceBusy(t *testing.T) {
 		}
 	})
 }
+
+// A self-test's batch is so small that its time is nearly all the launch's, and says little of the speed.
+func TestASelfTestDoesNotMisleadThePacer(t *testing.T) {
+	const launch, least = 3 * time.Millisecond, 1 << 20
+	synctest.Test(t, func(t *testing.T) {
+		type batch struct {
+			queued, ends time.Time
+			positions    uint64
+		}
+		var p pacer
+		await := func(b batch) {
+			if err := p.pace(b.queued, b.positions, time.Sleep, func() (bool, error) { return !time.Now().Before(b.ends), nil }); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for _, when := range []string{"at the start", "while mining"} {
+			await(batch{time.Now(), time.Now().Add(launch), knownScanCount})
+			// The device takes a nanosecond for each position.
+			var flights []batch
+			var idle, longest time.Duration
+			for start, free := time.Now(), time.Now(); time.Since(start) < time.Second || len(flights) > 0; flights = flights[1:] {
+				for len(flights) < scanDepth && time.Since(start) < time.Second {
+					positions, dry := p.fit(least, 1<<32), max(time.Since(free), 0)
+					idle, longest, free = idle+dry, max(longest, time.Duration(positions)), free.Add(dry+time.Duration(positions))
+					flights = append(flights, batch{time.Now(), free, positions})
+				}
+				await(flights[0])
+			}
+			if idle > batchTime/2 || longest > batchTime*3/2 {
+				t.Errorf("after a self-test %s, the device idles for %v, and a batch lasts %v", when, idle, longest)
+			}
+		}
+	})
+}
