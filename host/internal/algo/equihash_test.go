@@ -113,7 +113,7 @@ func TestCrewsFinishLongRuns(t *testing.T) {
 // one agrees in the low bits of word 0, so the check must do without that word here.
 func TestTreesThatWereTracedWronglyAreNoFinds(t *testing.T) {
 	for _, write := range []string{writeSingle, writeSectors} {
-		a, knobs := parseSetting(t, "96,5 dropped_bits=1 search_bits=4 round2.write=two-pass hash.write="+write)
+		a, knobs := parseSetting(t, "96,5 dropped_bits=1 search_bits=4 write=single round2.write=two-pass hash.write="+write)
 		s := openAltered(t, openDevice(t), a, knobs, func(p *Program) {
 			if p.Name == "expand" {
 				replaceInSource(t, p, "^ wanted, string_bits)", "^ wanted, 6)")
@@ -141,8 +141,9 @@ func TestRelayWaitsForALateTile(t *testing.T) {
 	}
 	a, knobs := parseSetting(t, "96,5 variant=fused round4.write=two-pass lead=1 split_bits=2 tile=1792")
 	const (
-		split  = "split_tile(step, leg * TILES + part);"
-		dawdle = "for (uint i = 0; leg % 2 == 0 && part == 0 && i < 1000; i++) read_count(&relay->tiles_done[leg]);"
+		split = "split_tile(step, leg * TILES + part);"
+		// The count must be used: if it is not, the assembler of CUDA 13.0 makes code that faults.
+		dawdle = "for (uint i = 0; leg % 2 == 0 && part == 0 && i < 1000; i += 1 + read_count(&relay->tiles_done[leg]));"
 	)
 	s := openAltered(t, device, a, knobs, func(p *Program) {
 		if p.Name == "round5" {
