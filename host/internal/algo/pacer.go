@@ -21,7 +21,9 @@ type pacer struct {
 	// secondsEach is the time for one position, or 0 before the first batch.
 	secondsEach float64
 	// evidence is the positions on which that rests, the older batches' counting for less.
-	evidence     float64
+	evidence float64
+	// doubted is the seconds of the last batch that were too many to believe.
+	doubted      float64
 	lastFinished time.Time
 	// late counts the batches in a row that were done when they were due, and perhaps long before.
 	late int
@@ -82,12 +84,21 @@ func (p *pacer) pace(queued time.Time, positions uint64, sleep func(time.Duratio
 		sleep(min(max(nap, shortestNap), longestNap))
 	}
 	p.lastFinished, p.late = time.Now(), onlyIf(!early, min(p.late+1, 6))
-	seen := p.lastFinished.Sub(began).Seconds() / float64(positions)
-	if p.secondsEach == 0 {
-		p.secondsEach = seen
-	}
-	// A batch counts by its size. One odd one among equals, held up or found already done, moves the estimate only a little.
-	p.evidence = p.evidence*3/4 + float64(positions)
-	p.secondsEach += (min(seen, 4*p.secondsEach) - p.secondsEach) * float64(positions) / p.evidence
+	p.learn(p.lastFinished.Sub(began).Seconds(), float64(positions))
 	return nil
+}
+
+// learn counts a batch by its size. One odd one among equals, held up or found already done, moves the estimate only a little.
+func (p *pacer) learn(seconds, positions float64) {
+	if p.secondsEach == 0 {
+		p.secondsEach = seconds / positions
+	}
+	expected := p.secondsEach * positions
+	if seconds < expected {
+		// If the host woke late for the last batch, this one was running by then.
+		seconds = min(seconds+p.doubted, expected)
+	}
+	p.doubted = max(seconds-4*expected, 0)
+	p.evidence = p.evidence*3/4 + positions
+	p.secondsEach += (seconds - p.doubted - expected) / p.evidence
 }

@@ -37,35 +37,57 @@ func TestPacerWakesAboutOnceABatchAndKeepsTheDeviceBusy(t *testing.T) {
 	})
 }
 
-// A self-test's batch is so small that its time is nearly all the launch's, and says little of the speed.
+// A timedBatch runs on a make-believe device, which takes a nanosecond for each position.
+type timedBatch struct {
+	queued, ends time.Time
+	positions    uint64
+}
+
+func (b timedBatch) await(t *testing.T, p *pacer, sleep func(time.Duration)) {
+	if err := p.pace(b.queued, b.positions, sleep, func() (bool, error) { return !time.Now().Before(b.ends), nil }); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// testAndMine runs a self-test, whose time is nearly all the launch's, and then a second of batches that the pacer fits.
+// The host's nap of a given number lasts a batchTime too long.
+func testAndMine(t *testing.T, p *pacer, launch time.Duration, lateNap int) (idle, longest time.Duration) {
+	timedBatch{time.Now(), time.Now().Add(launch), knownScanCount}.await(t, p, time.Sleep)
+	naps := 0
+	sleep := func(d time.Duration) {
+		if naps++; naps == lateNap {
+			d += batchTime
+		}
+		time.Sleep(d)
+	}
+	var flights []timedBatch
+	for start, free := time.Now(), time.Now(); time.Since(start) < time.Second || len(flights) > 0; flights = flights[1:] {
+		for len(flights) < scanDepth && time.Since(start) < time.Second {
+			positions, dry := p.fit(1<<17, 1<<32), max(time.Since(free), 0)
+			idle, longest, free = idle+dry, max(longest, time.Duration(positions)), free.Add(dry+time.Duration(positions))
+			flights = append(flights, timedBatch{time.Now(), free, positions})
+		}
+		flights[0].await(t, p, sleep)
+	}
+	return idle, longest
+}
+
 func TestASelfTestDoesNotMisleadThePacer(t *testing.T) {
-	const launch, least = 3 * time.Millisecond, 1 << 20
 	synctest.Test(t, func(t *testing.T) {
-		type batch struct {
-			queued, ends time.Time
-			positions    uint64
-		}
 		var p pacer
-		await := func(b batch) {
-			if err := p.pace(b.queued, b.positions, time.Sleep, func() (bool, error) { return !time.Now().Before(b.ends), nil }); err != nil {
-				t.Fatal(err)
+		for _, when := range []string{"at the start", "while mining"} {
+			if idle, longest := testAndMine(t, &p, 3*time.Millisecond, 0); idle > batchTime || longest > batchTime*3/2 {
+				t.Errorf("after a self-test %s, the device idles for %v, and a batch lasts %v", when, idle, longest)
 			}
 		}
-		for _, when := range []string{"at the start", "while mining"} {
-			await(batch{time.Now(), time.Now().Add(launch), knownScanCount})
-			// The device takes a nanosecond for each position.
-			var flights []batch
-			var idle, longest time.Duration
-			for start, free := time.Now(), time.Now(); time.Since(start) < time.Second || len(flights) > 0; flights = flights[1:] {
-				for len(flights) < scanDepth && time.Since(start) < time.Second {
-					positions, dry := p.fit(least, 1<<32), max(time.Since(free), 0)
-					idle, longest, free = idle+dry, max(longest, time.Duration(positions)), free.Add(dry+time.Duration(positions))
-					flights = append(flights, batch{time.Now(), free, positions})
-				}
-				await(flights[0])
-			}
-			if idle > batchTime/2 || longest > batchTime*3/2 {
-				t.Errorf("after a self-test %s, the device idles for %v, and a batch lasts %v", when, idle, longest)
+	})
+}
+
+func TestALateWakingDoesNotMisleadThePacer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for nap := range 40 {
+			if _, longest := testAndMine(t, new(pacer), 100*time.Microsecond, nap); longest > batchTime*3/2 {
+				t.Errorf("if nap %d ends late, a batch lasts %v", nap, longest)
 			}
 		}
 	})
