@@ -44,23 +44,29 @@ func TestGroestlSuitsEachCard(t *testing.T) {
 	}
 }
 
-func TestGroestlRefusesWhatCannotWork(t *testing.T) {
-	for setting, key := range map[string]string{
-		"myr-gr variant=mixed":                             "variant",
-		"myr-gr variant=quad lanes=local local_size=126":   "local_size",
-		"groestl variant=quad lanes=local local_size=1024": "local_size",
-	} {
+// checkRefusals wants each setting refused for its key, or planned if that is empty.
+func checkRefusals(t *testing.T, card *cl.DeviceInfo, keys map[string]string) {
+	t.Helper()
+	for setting, key := range keys {
 		a, knobs := parseSetting(t, setting)
-		_, err := a.Plan(withCapability(89), knobs, 0)
-		if refusal := (*KnobError)(nil); !errors.As(err, &refusal) || refusal.Key != key {
-			t.Errorf("%s: got %v, want a refusal of %s", setting, err, key)
+		_, err := a.Plan(card, knobs, 0)
+		if refusal := new(KnobError); err != nil && !errors.As(err, &refusal) || refusal.Key != key {
+			t.Errorf("%s: got %v, want a refusal of %q", setting, err, key)
 		}
 	}
 }
 
+func TestGroestlRefusesWhatCannotWork(t *testing.T) {
+	checkRefusals(t, withCapability(89), map[string]string{
+		"myr-gr variant=mixed":                             "variant",
+		"myr-gr variant=quad lanes=local local_size=126":   "local_size",
+		"groestl variant=quad lanes=local local_size=1024": "local_size",
+	})
+}
+
 // The limit is that of calculateMaxWorkGroupSize in Intel's compute runtime.
 func TestLargeRegistersHalveTheWorkGroupOnArc(t *testing.T) {
-	for setting, key := range map[string]string{
+	checkRefusals(t, arcA770(), map[string]string{
 		"groestl local_size=1024":                   "local_size",
 		"myr-gr local_size=1024 sub_group_size=16":  "local_size",
 		"jha groestl.local_size=1024":               "groestl.local_size",
@@ -69,13 +75,7 @@ func TestLargeRegistersHalveTheWorkGroupOnArc(t *testing.T) {
 		"groestl local_size=1024 sub_group_size=32": "",
 		"groestl local_size=1024 variant=quad":      "",
 		"heavy hefty.local_size=1024":               "",
-	} {
-		a, knobs := parseSetting(t, setting)
-		_, err := a.Plan(arcA770(), knobs, 0)
-		if refusal := new(KnobError); err != nil && !errors.As(err, &refusal) || refusal.Key != key {
-			t.Errorf("%s: got %v, want a refusal of %q", setting, err, key)
-		}
-	}
+	})
 }
 
 // A pair of nonces does not divide 3, and a work-group of 12 has quads that are 3 lanes apart.

@@ -6,6 +6,18 @@ import (
 	"time"
 )
 
+// A timedBatch runs on a make-believe device.
+type timedBatch struct {
+	queued, ends time.Time
+	positions    uint64
+}
+
+func (b timedBatch) await(t *testing.T, p *pacer, sleep func(time.Duration)) {
+	if err := p.pace(b.queued, b.positions, sleep, func() (bool, error) { return !time.Now().Before(b.ends), nil }); err != nil {
+		t.Fatal(err)
+	}
+}
+
 // pacedDevice runs batches on a make-believe device and clock, with the next batch always queued.
 // It gives the host's naps for each batch, and the part of the time for which the device had no work.
 func pacedDevice(t *testing.T, p *pacer, batches int, each time.Duration) (naps, idle float64) {
@@ -13,9 +25,7 @@ func pacedDevice(t *testing.T, p *pacer, batches int, each time.Duration) (naps,
 	queued, ends := [2]time.Time{start, start}, [2]time.Time{start.Add(each), start.Add(2 * each)}
 	for range batches {
 		nap := func(d time.Duration) { naps++; time.Sleep(d) }
-		if err := p.pace(queued[0], 1, nap, func() (bool, error) { return !time.Now().Before(ends[0]), nil }); err != nil {
-			t.Fatal(err)
-		}
+		timedBatch{queued[0], ends[0], 1}.await(t, p, nap)
 		// Fused Equihash holds half of that batch back.
 		dry := max(time.Since(ends[1].Add(-each/2)), 0)
 		idle += dry.Seconds()
@@ -37,20 +47,8 @@ func TestPacerWakesAboutOnceABatchAndKeepsTheDeviceBusy(t *testing.T) {
 	})
 }
 
-// A timedBatch runs on a make-believe device, which takes a nanosecond for each position.
-type timedBatch struct {
-	queued, ends time.Time
-	positions    uint64
-}
-
-func (b timedBatch) await(t *testing.T, p *pacer, sleep func(time.Duration)) {
-	if err := p.pace(b.queued, b.positions, sleep, func() (bool, error) { return !time.Now().Before(b.ends), nil }); err != nil {
-		t.Fatal(err)
-	}
-}
-
 // testAndMine runs a self-test, whose time is nearly all the launch's, and then a second of batches that the pacer fits.
-// The host's nap of a given number lasts a batchTime too long.
+// A position takes a nanosecond, and the host's nap of a given number lasts a batchTime too long.
 func testAndMine(t *testing.T, p *pacer, launch time.Duration, lateNap int) (idle, longest time.Duration) {
 	timedBatch{time.Now(), time.Now().Add(launch), knownScanCount}.await(t, p, time.Sleep)
 	naps := 0
