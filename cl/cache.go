@@ -19,7 +19,7 @@ const cacheFormat = 1
 func (c *Context) BuildCached(dir, source, options string) (*Program, error) {
 	d := c.device
 	key := sha256.Sum256(fmt.Appendf(nil, "%d %q", cacheFormat,
-		[]string{d.Platform, d.Name, d.Version, d.Driver, options, source}))
+		[]string{d.Platform, StableName(d.Name), d.Version, d.Driver, options, source}))
 	path := filepath.Join(dir, fmt.Sprintf("%x.bin", key[:16]))
 
 	if binary := readEntry(path); len(binary) > 0 {

@@ -22,29 +22,34 @@ const (
 	deviceTypeGPU = 1 << 2
 	deviceTypeAll = 0xffffffff
 
-	deviceType              = 0x1000
-	deviceVendorID          = 0x1001
-	deviceMaxComputeUnits   = 0x1002
-	deviceMaxWorkGroupSize  = 0x1004
-	deviceMaxMemAllocSize   = 0x1010
-	deviceGlobalMemSize     = 0x101f
-	deviceLocalMemSize      = 0x1023
-	deviceName              = 0x102b
-	deviceVendor            = 0x102c
-	driverVersion           = 0x102d
-	deviceVersion           = 0x102f
-	deviceExtensions        = 0x1030
-	deviceHostUnifiedMemory = 0x1035
+	deviceType               = 0x1000
+	deviceVendorID           = 0x1001
+	deviceMaxComputeUnits    = 0x1002
+	deviceMaxWorkGroupSize   = 0x1004
+	deviceMaxMemAllocSize    = 0x1010
+	deviceGlobalMemCacheSize = 0x101e
+	deviceGlobalMemSize      = 0x101f
+	deviceLocalMemSize       = 0x1023
+	deviceName               = 0x102b
+	deviceVendor             = 0x102c
+	driverVersion            = 0x102d
+	deviceVersion            = 0x102f
+	deviceExtensions         = 0x1030
+	deviceHostUnifiedMemory  = 0x1035
 
-	deviceComputeMajorNV     = 0x4000
-	deviceComputeMinorNV     = 0x4001
-	devicePCIBusNV           = 0x4008
-	devicePCISlotNV          = 0x4009
-	deviceTopologyAMD        = 0x4037
-	deviceBoardNameAMD       = 0x4038
-	deviceWavefrontWidthAMD  = 0x4043
-	deviceSubGroupSizesIntel = 0x4108
-	devicePCIBusInfoKHR      = 0x410f
+	deviceComputeMajorNV      = 0x4000
+	deviceComputeMinorNV      = 0x4001
+	devicePCIBusNV            = 0x4008
+	devicePCISlotNV           = 0x4009
+	deviceMaxWorkGroupSizeAMD = 0x4031
+	deviceTopologyAMD         = 0x4037
+	deviceBoardNameAMD        = 0x4038
+	deviceFreeMemoryAMD       = 0x4039
+	deviceWavefrontWidthAMD   = 0x4043
+	deviceSubGroupSizesIntel  = 0x4108
+	devicePCIBusInfoKHR       = 0x410f
+	deviceIPVersionIntel      = 0x4250
+	deviceIDIntel             = 0x4251
 )
 
 // A Platform is one vendor's driver.
@@ -73,19 +78,27 @@ type DeviceInfo struct {
 	PCI string
 
 	GPU bool
-	// SharedMemory marks a device that uses the host's memory, as an integrated GPU does.
+	// SharedMemory is the driver's word that the device uses the host's memory. Integrated knows better.
 	SharedMemory bool
 
-	ComputeUnits   int
+	ComputeUnits int
+	// MaxLocalSize is the largest work-group of a kernel that declares its size.
 	MaxLocalSize   int
 	LocalBytes     uint64
 	MemoryBytes    uint64
 	MaxBufferBytes uint64
+	// FreeBytes is 0 unless someone has asked: see AskFreeMemory.
+	FreeBytes uint64
+	// CacheBytes is the last level on Intel's drivers since 2023. AMD's give one compute unit's first level,
+	// NVIDIA's the sum of the first levels, and Rusticl 0.
+	CacheBytes uint64
 
 	// SubGroupSizes lists the widths that Intel's drivers can be asked for, or AMD's wavefront width.
 	SubGroupSizes []int
 	// ComputeCapability is NVIDIA's, as major*10 + minor.
 	ComputeCapability int
+	// DeviceID and IPVersion are Intel's: the PCI id, and the design's version in fields of 10, 8 and 14 bits.
+	DeviceID, IPVersion uint32
 }
 
 // Has says whether the device lists an extension.
@@ -194,7 +207,7 @@ func (d *Device) describe() error {
 	d.GPU = long(deviceType)&(deviceTypeCPU|deviceTypeGPU) == deviceTypeGPU
 	d.SharedMemory = word(deviceHostUnifiedMemory) != 0
 	d.ComputeUnits, d.MaxLocalSize = int(word(deviceMaxComputeUnits)), int(long(deviceMaxWorkGroupSize))
-	d.LocalBytes = long(deviceLocalMemSize)
+	d.LocalBytes, d.CacheBytes = long(deviceLocalMemSize), long(deviceGlobalMemCacheSize)
 	d.MemoryBytes, d.MaxBufferBytes = long(deviceGlobalMemSize), long(deviceMaxMemAllocSize)
 	return failure
 }
@@ -211,8 +224,14 @@ func (d *Device) describeExtensions() {
 			d.SubGroupSizes = append(d.SubGroupSizes, int(size))
 		}
 	}
+	if d.Has("cl_intel_device_attribute_query") {
+		d.DeviceID, d.IPVersion = uint32(word(deviceIDIntel)), uint32(word(deviceIPVersionIntel))
+	}
 	if d.Has("cl_amd_device_attribute_query") {
 		d.Board, _ = queryText(getDeviceInfo, d.id, deviceBoardNameAMD)
+		// The standard query gives the size that AMD prefers, and not the limit.
+		limit, _ := queryValue[uint64](getDeviceInfo, d.id, deviceMaxWorkGroupSizeAMD)
+		d.MaxLocalSize = max(d.MaxLocalSize, int(limit))
 		if width := word(deviceWavefrontWidthAMD); width > 0 {
 			d.SubGroupSizes = []int{width}
 		}
@@ -221,6 +240,16 @@ func (d *Device) describeExtensions() {
 		d.ComputeCapability = 10*word(deviceComputeMajorNV) + word(deviceComputeMinorNV)
 	}
 	d.PCI = d.pciAddress()
+}
+
+// AskFreeMemory sets FreeBytes to what is free now, if the driver tells, as only AMD's does. On Windows
+// that opens the card, which is slow and may hang, so it is no part of listing the devices.
+func (d *Device) AskFreeMemory() {
+	if d.Has("cl_amd_device_attribute_query") {
+		// In KiB: all that is free, and the largest block of it.
+		free, _ := queryValue[[2]uint64](getDeviceInfo, d.id, deviceFreeMemoryAMD)
+		d.FreeBytes = free[0] << 10
+	}
 }
 
 func (d *Device) pciAddress() string {
