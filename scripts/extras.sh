@@ -58,6 +58,41 @@ need_wine_prefix() {
   ld -m i386pep --shared --entry 0 -o "$library" "$prefix/random.def"
 }
 
+# unpack_suite SUITE FOLDER: today's GPU compilers and drivers from one of Debian's suites, with a package
+# database of their own, so that the system learns nothing of it. Versions are whatever the suite has.
+unpack_suite() (
+  local mirror newest rocm
+  rm -rf "$2" && mkdir -p "$2"/apt/{lists,archives}/partial && cd "$2" && touch apt/status || exit
+  # shellcheck disable=SC2016 # apt expands it
+  mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m 1 '/debian/$') || exit
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg target=Packages] $mirror $1 main" >apt/sources.list
+  local apt=(-qq -o "Dir::State=$2/apt" -o "Dir::State::status=$2/apt/status" -o "Dir::Cache=$2/apt" -o Dir::Etc::sourceparts=-
+    -o "Dir::Etc::sourcelist=$2/apt/sources.list" -o Acquire::Retries=3 -o "APT::Sandbox::User=$(id -un)")
+  apt-get "${apt[@]}" update || exit
+  highest() { apt-cache "${apt[@]}" pkgnames "$1" | sed -n "s/^$1\([0-9]*\)$/\1/p" | sort -n | tail -n 1; }
+  newest=$(highest clang-) rocm=$(highest rocm-device-libs-)
+  apt-get "${apt[@]}" install -y --download-only --no-install-recommends \
+    intel-opencl-icd intel-ocloc mesa-opencl-icd mesa-drm-shim "libclang-cpp"{"$newest","$rocm"} || exit
+  # What these depend on besides is for building C programs.
+  env -C apt/archives apt-get "${apt[@]}" download \
+    clang-{"$newest","$rocm"} libclang-common-{"$newest","$rocm"}-dev "rocm-device-libs-$rocm" || exit
+  printf '%s\0' apt/archives/*.deb | xargs -0 -P "$(nproc)" -I DEB dpkg -x DEB . || exit
+  ln -sr "usr/bin/clang-$newest" usr/bin/clang && ln -sr "usr/bin/clang-$rocm" usr/bin/clang-rocm &&
+    ln -sr usr/bin/ocloc-* usr/bin/ocloc && ln -sr "$(find usr -type d -name amdgcn -print -quit)" usr/lib/amdgcn || exit
+  printf '%s\n' apt/archives/{intel-opencl-icd,libigc[0-9],mesa-opencl-icd,clang-*,rocm-device-libs-*}_*.deb |
+    xargs -n 1 dpkg-deb --show >apt/versions && mv apt/versions . && rm -r apt
+)
+
+# need_sid gives scripts/sid what it runs. On a day when unstable is broken, testing is nearly as new.
+need_sid() {
+  local to=$extras/sid
+  if [[ ! -f $to/versions ]]; then
+    say "unpacking Intel's GPU driver, Rusticl and clang from Debian's unstable suite into $to"
+    unpack_suite unstable "$to" || unpack_suite testing "$to" || return
+  fi
+  say "today's GPU compilers and drivers are: $(xargs <"$to/versions")"
+}
+
 # need_extras downloads in the background while the compilers have the processor.
 need_extras() {
   local job jobs=()
@@ -71,6 +106,8 @@ need_extras() {
     need_wine_prefix
     need_pools
   ) &
+  jobs+=($!)
+  need_sid &
   jobs+=($!)
   (need_conda intel-cpu intel-opencl-rt || [[ ${CI-} != true ]]) &
   jobs+=($!)
