@@ -23,9 +23,14 @@ type Protocol struct {
 	// N and K are Equihash's parameters, and Personal the personalization when nobody names one.
 	N, K     int
 	Personal Personal
+	// Personals are those of the algorithm's known coins. On a pool that names none, each is tried.
+	Personals []Personal
 
 	// Multiplier scales a pool's difficulty: see TargetFromDifficulty.
 	Multiplier float64
+	// HigherMultipliers are those that some pools use in its place, in rising order. Multiplier is the
+	// lowest known, so that no pool refuses its shares.
+	HigherMultipliers []float64
 	// CoinbaseHash starts the merkle root, and BranchHash takes each step towards it.
 	CoinbaseHash, BranchHash func([]byte) Hash
 	// Votes marks Heavycoin's header, which ends with a vote and a reward of two bytes each.
