@@ -111,6 +111,9 @@ func TestErrorsNameTheCallAndTheCode(t *testing.T) {
 	if _, err := context.NewBuffer(0); err == nil || err.Error() != "clCreateBuffer: CL_INVALID_BUFFER_SIZE (-61)" {
 		t.Errorf("got %v", err)
 	}
+	if _, tooLarge := context.NewBuffer(1 << 50); !cl.OutOfMemory(tooLarge) || cl.OutOfMemory(err) {
+		t.Errorf("of %q and %q, only the first is for want of memory", tooLarge, cl.BuildFailed)
+	}
 }
 
 func TestADeviceDescribesItself(t *testing.T) {

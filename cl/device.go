@@ -3,6 +3,7 @@ package cl
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"unsafe"
@@ -74,7 +75,7 @@ type DeviceInfo struct {
 	Driver      string
 	Version     string
 	Extensions  []string
-	// PCI is the address, as in "0000:03:00.0", or empty if the driver gives none that is this device's alone.
+	// PCI is the address, as in "0000:03:00.0", or empty if the driver gives none that is this card's alone.
 	PCI string
 
 	GPU bool
@@ -138,20 +139,20 @@ func (p *Platform) Devices() ([]*Device, error) {
 		}
 		devices[i].describeExtensions()
 	}
-	dropSharedAddresses(devices)
+	dropSharedAddresses(devices, runtime.GOOS)
 	return devices, nil
 }
 
 // dropSharedAddresses clears an address that a driver gives to several of its devices, lest they be
 // taken for one card. The vendors' own queries leave out the PCI domain, and the parts of a divided
-// card have one address between them.
-func dropSharedAddresses(devices []*Device) {
+// card have one address between them. AMD's driver for Windows meets neither case, and does list one card twice.
+func dropSharedAddresses(devices []*Device, system string) {
 	holders := map[string]int{}
 	for _, d := range devices {
 		holders[d.PCI]++
 	}
 	for _, d := range devices {
-		if holders[d.PCI] > 1 {
+		if holders[d.PCI] > 1 && (system != "windows" || d.VendorID != VendorAMD) {
 			d.PCI = ""
 		}
 	}

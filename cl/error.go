@@ -1,6 +1,7 @@
 package cl
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -8,14 +9,23 @@ import (
 // A Code is an OpenCL status. It is an error too, so errors.Is finds one inside an Error.
 type Code int32
 
-// The codes that callers tell apart.
+// The codes that are told apart.
 const (
-	deviceNotFound   Code = -1
-	AllocationFailed Code = -4
-	OutOfResources   Code = -5
-	BuildFailed      Code = -11
-	platformNotFound Code = -1001
+	deviceNotFound    Code = -1
+	AllocationFailed  Code = -4
+	outOfResources    Code = -5
+	outOfHostMemory   Code = -6
+	BuildFailed       Code = -11
+	invalidBufferSize Code = -61
+	platformNotFound  Code = -1001
 )
+
+// OutOfMemory says whether an error is one of those that drivers give when a buffer does not fit.
+// It may come from the buffer's first use, and not from making it.
+func OutOfMemory(err error) bool {
+	code, _ := errors.AsType[Code](err)
+	return code == AllocationFailed || code == outOfResources || code == outOfHostMemory || code == invalidBufferSize
+}
 
 var codeNames = map[Code]string{
 	-1:    "CL_DEVICE_NOT_FOUND",

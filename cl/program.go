@@ -58,15 +58,15 @@ func (c *Context) finishBuild(id uintptr, options string) (*Program, error) {
 	p := &Program{id: id, context: c}
 	err := buildProgram.call(id, 1, uintptr(unsafe.Pointer(&c.device.id)), uintptr(unsafe.Pointer(cString(options))), 0, 0)
 	if failed := (*Error)(nil); errors.As(err, &failed) {
-		failed.Log = p.log()
+		failed.Log = p.Log()
 		p.Release()
 		return nil, failed
 	}
 	return p, nil
 }
 
-// log is what the compiler said, if the driver will tell.
-func (p *Program) log() string {
+// Log is what the compiler said, if the driver will tell.
+func (p *Program) Log() string {
 	log, _ := queryText(getProgramBuildInfo, p.id, p.context.device.id, programBuildLog)
 	return log
 }

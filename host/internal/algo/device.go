@@ -1,7 +1,6 @@
 package algo
 
 import (
-	"errors"
 	"fmt"
 	"runtime"
 	"sync/atomic"
@@ -20,6 +19,8 @@ type Device struct {
 	Punctual bool
 	// Built, if set, hears of each program that is ready, from any goroutine.
 	Built func(done, total int)
+	// Logged, if set, hears what the compiler said of each program that it built, from any goroutine.
+	Logged func(program, log string)
 	// Nap is how its searchers wait. It starts as time.Sleep.
 	Nap func(time.Duration)
 
@@ -58,9 +59,8 @@ func (d *Device) Open(p *Plan) (Searcher, error) {
 	}
 	if err != nil {
 		s.Close()
-		if errors.Is(err, cl.AllocationFailed) || errors.Is(err, cl.OutOfResources) {
-			err = fmt.Errorf("%w; %s needs %d MiB of free device memory: stop what else uses the card, or set --max-memory to what is free",
-				err, p.algorithm.Name, divUp(p.MemoryBytes, 1<<20))
+		if cl.OutOfMemory(err) {
+			err = fmt.Errorf("%w; %s needs %d MiB of free device memory", err, p.algorithm.Name, divUp(p.MemoryBytes, 1<<20))
 		}
 		return nil, err
 	}
@@ -100,6 +100,11 @@ func (d *Device) build(sources []Program) ([]*cl.Program, error) {
 			}
 			if err != nil {
 				return fmt.Errorf("compiling %s: %w", source.Name, err)
+			}
+			if d.Logged != nil {
+				if log := programs[i].Log(); log != "" {
+					d.Logged(source.Name, log)
+				}
 			}
 			if d.Built != nil {
 				d.Built(int(done.Add(1)), len(sources))

@@ -3,8 +3,6 @@ package doctor
 import (
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -100,17 +98,13 @@ func (r *testRig) empty(devices ...cl.DeviceInfo) {
 	r.write("/usr/bin/dnf", "")
 }
 
-func (r *testRig) openCL(t *testing.T) OpenCL {
+func (r *testRig) openCL() OpenCL {
 	return OpenCL{
 		List: func(env ...string) Listing {
 			if len(env) == 0 {
 				return r.listing
 			}
-			library, err := os.ReadFile(filepath.Join(strings.TrimPrefix(env[0], "OCL_ICD_VENDORS="), "alone.icd"))
-			if err != nil {
-				t.Fatal(err)
-			}
-			return r.alone[strings.TrimSpace(string(library))]
+			return r.alone[strings.TrimPrefix(env[0], "OCL_ICD_VENDORS=")]
 		},
 		Needs: func(d *cl.DeviceInfo) []Need {
 			return slices.DeleteFunc([]Need{{"main", 2 << 30, true}, {"large", 4 << 30, false}}, func(n Need) bool { return n.Bytes <= d.MemoryBytes })
@@ -189,7 +183,7 @@ func TestDiagnoses(t *testing.T) {
 				mayUse: func(node string) (bool, string) { return !slices.Contains(r.locked, node), "render" },
 			}
 			m.cards = m.readBus()
-			expect(t, examine(m, r.openCL(t)), c.faults, c.says...)
+			expect(t, examine(m, r.openCL()), c.faults, c.says...)
 		})
 	}
 }
@@ -200,7 +194,7 @@ func TestWindowsCardWithoutItsDriver(t *testing.T) {
 		{address: arc.PCI, vendor: intel, driver: "BasicDisplay"},
 	}}
 	r := testRig{listing: Listing{Devices: []cl.DeviceInfo{geforce}}}
-	expect(t, examine(m, r.openCL(t)), 1, "Windows' basic one", "Intel's own site")
+	expect(t, examine(m, r.openCL()), 1, "Windows' basic one", "Intel's own site")
 }
 
 func expect(t *testing.T, report Report, faults int, phrases ...string) {

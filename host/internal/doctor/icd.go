@@ -3,9 +3,7 @@ package doctor
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -14,6 +12,21 @@ const icdFolder = "/etc/OpenCL/vendors"
 
 // An entry tells the loader of one OpenCL driver. Its place is an .icd file, or an environment variable.
 type entry struct{ place, library string }
+
+// Libraries lists the OpenCL drivers that the loader will try. On Windows, where it cannot be told to leave any out, it is empty.
+func Libraries() (libraries []string) {
+	m := thisMachine()
+	for _, n := range m.icdEntries() {
+		libraries = append(libraries, n.library)
+	}
+	return libraries
+}
+
+// Only gives the environment in which the loader tries one library alone. ocl-icd heeds the first variable.
+// Khronos' loader finds no folder there, and heeds the second.
+func Only(library string) []string {
+	return []string{"OCL_ICD_VENDORS=" + library, "OCL_ICD_FILENAMES=" + library}
+}
 
 // icdEntries lists what the loader will try.
 func (m *machine) icdEntries() []entry {
@@ -99,9 +112,9 @@ func (e *exam) checkDrivers() {
 	faults := e.report.Faults()
 	var sound Listing
 	for _, n := range e.entries {
-		alone, err := e.listAlone(n)
+		alone := e.List(Only(n.library)...)
 		sound.Devices = append(sound.Devices, alone.Devices...)
-		if err != nil || len(alone.Problems) == 0 {
+		if len(alone.Problems) == 0 {
 			continue
 		}
 		switchOff := "take it out of " + n.place
@@ -116,16 +129,4 @@ func (e *exam) checkDrivers() {
 	} else if len(e.Devices) == 0 {
 		e.Devices = sound.Devices
 	}
-}
-
-func (e *exam) listAlone(n entry) (Listing, error) {
-	folder, err := os.MkdirTemp("", "adit-doctor-")
-	if err != nil {
-		return Listing{}, err
-	}
-	defer func() { _ = os.RemoveAll(folder) }()
-	if err := os.WriteFile(filepath.Join(folder, "alone.icd"), []byte(n.library+"\n"), 0o600); err != nil {
-		return Listing{}, err
-	}
-	return e.List("OCL_ICD_VENDORS="+folder, "OCL_ICD_FILENAMES="), nil
 }
