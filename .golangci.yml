@@ -121,7 +121,7 @@ linters:
           list-mode: lax
           files: ["**/internal/testenv/*.go", "!$test"]
           deny: [{ pkg: adit/, desc: "every package's tests use it" }]
-          allow: [adit/cl]
+          allow: [adit/cl, adit/internal/wholefile]
         leaves: # all that no rule above names, so a new package needs a rule before it can import any other
           list-mode: lax
           files:

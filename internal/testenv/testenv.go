@@ -1,9 +1,10 @@
 // Package testenv finds what tests need from the machine: public data, tools and OpenCL runtimes.
 // What is missing skips a test with a notice on a user's machine, and fails it in CI.
-// Only tests import it, and it imports only cl.
+// Only tests import it, and it imports only cl and wholefile.
 package testenv
 
 import (
+	"cmp"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
@@ -79,20 +80,30 @@ func Tool(t testing.TB, name string) string {
 	return path
 }
 
-// Extra gives the path of a heavy extra that `scripts/test` installs on request: in the folder that
-// ADIT_EXTRAS names, or else in the user's cache.
+// extras is the folder that ADIT_EXTRAS names, or else one in the user's cache.
+func extras() string {
+	cache, _ := os.UserCacheDir()
+	return cmp.Or(os.Getenv("ADIT_EXTRAS"), filepath.Join(cache, "adit-extras"))
+}
+
+// Extra gives the path of a heavy extra that `scripts/test` installs on request.
 func Extra(t testing.TB, name string) string {
 	t.Helper()
-	dir := os.Getenv("ADIT_EXTRAS")
-	if dir == "" {
-		cache, _ := os.UserCacheDir()
-		dir = filepath.Join(cache, "adit-extras")
-	}
-	path := filepath.Join(dir, filepath.FromSlash(name))
+	path := filepath.Join(extras(), filepath.FromSlash(name))
 	if _, err := os.Stat(path); err != nil {
 		Missing(t, "%s, which `scripts/test --extras` installs", path)
 	}
 	return path
+}
+
+// Sid gives the script that runs a command with today's GPU compilers and drivers, and their versions.
+func Sid(t testing.TB) (script, versions string) {
+	t.Helper()
+	list, err := os.ReadFile(Extra(t, "sid/versions"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(Root(), "scripts", "sid"), strings.Join(strings.Fields(string(list)), " ")
 }
 
 // Device gives the device that tests run on: the first whose platform's name holds the text of
@@ -123,6 +134,3 @@ func Device(t testing.TB) *cl.Device {
 	}
 	return other
 }
-
-// CacheDir is where tests keep compiled programs from one run to the next.
-func CacheDir() string { return filepath.Join(Root(), "build", "test-cache") }

@@ -23,7 +23,7 @@ func TestProgramsAreStandardOpenCL(t *testing.T) {
 		// Mesa's, in OpenCL C 3.0. There a plain pointer may be generic, which no array parameter takes.
 		{lanesSubgroup, ",+__opencl_c_int64,+__opencl_c_subgroups,+__opencl_c_generic_address_space", khronos},
 	} {
-		for _, setting := range offlineSettings(c.card) {
+		for _, setting := range offlineSettings(c.card, true) {
 			a, knobs := parseSetting(t, setting+" lanes="+c.lanes)
 			if a.Protocol.N > 144 {
 				continue
