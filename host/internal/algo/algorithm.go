@@ -63,6 +63,11 @@ var algorithms []*Algorithm
 
 func register(a *Algorithm) {
 	a.Protocol.Algorithm = a.Name
+	for _, coin := range coins {
+		if coin.Algorithm == a.Name && coin.Personal != (work.Personal{}) {
+			a.Protocol.Personals = append(a.Protocol.Personals, coin.Personal)
+		}
+	}
 	algorithms = append(algorithms, a)
 	slices.SortFunc(algorithms, func(x, y *Algorithm) int { return strings.Compare(x.Name, y.Name) })
 }

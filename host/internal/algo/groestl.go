@@ -10,7 +10,7 @@ func init() {
 		Name:     "groestl",
 		Aliases:  []string{"groestlcoin"},
 		Summary:  "Grøstl-512 twice: Groestlcoin",
-		Protocol: work.Protocol{Multiplier: 256, CoinbaseHash: work.SHA256, BranchHash: work.SHA256d},
+		Protocol: work.Protocol{Multiplier: 256, HigherMultipliers: []float64{4096}, CoinbaseHash: work.SHA256, BranchHash: work.SHA256d},
 		Hash: headerHash(func(header []byte) work.Hash {
 			first := groestl.Sum512(header)
 			second := groestl.Sum512(first[:])

@@ -27,7 +27,7 @@ const (
 )
 
 func init() {
-	protocol := work.Protocol{Multiplier: 1, CoinbaseHash: heavyHash, BranchHash: heavyHash, Votes: true}
+	protocol := work.Protocol{Multiplier: 1, HigherMultipliers: []float64{65536}, CoinbaseHash: heavyHash, BranchHash: heavyHash, Votes: true}
 	register(&Algorithm{
 		Name:     "heavy",
 		Summary:  "HEFTY1 with SHA-256, Keccak, Grøstl and BLAKE: Heavycoin",

@@ -11,17 +11,17 @@ import (
 )
 
 func init() {
-	registerKeccak("keccak", "Keccak-256: Maxcoin, SmartCash", 128, work.SHA256, "maxcoin")
-	registerKeccak("keccakc", "Keccak-256 with Bitcoin's coinbase hash: Creativecoin", 256, work.SHA256d)
+	registerKeccak("keccak", "Keccak-256: Maxcoin, SmartCash", []float64{128, 256}, work.SHA256, "maxcoin")
+	registerKeccak("keccakc", "Keccak-256 with Bitcoin's coinbase hash: Creativecoin", []float64{256}, work.SHA256d)
 }
 
 // registerKeccak adds one of two algorithms that differ only in how pools treat them.
-func registerKeccak(name, summary string, multiplier float64, coinbaseHash func([]byte) work.Hash, aliases ...string) {
+func registerKeccak(name, summary string, multipliers []float64, coinbaseHash func([]byte) work.Hash, aliases ...string) {
 	register(&Algorithm{
 		Name:     name,
 		Aliases:  aliases,
 		Summary:  summary,
-		Protocol: work.Protocol{Multiplier: multiplier, CoinbaseHash: coinbaseHash, BranchHash: work.SHA256d},
+		Protocol: work.Protocol{Multiplier: multipliers[0], HigherMultipliers: multipliers[1:], CoinbaseHash: coinbaseHash, BranchHash: work.SHA256d},
 		Hash: headerHash(func(header []byte) work.Hash {
 			return work.Hash(absorb(sha3.NewLegacyKeccak256(), header).Sum(nil))
 		}),

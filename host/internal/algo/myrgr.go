@@ -12,7 +12,7 @@ func init() {
 		Name:     "myr-gr",
 		Aliases:  []string{"myriadcoin-groestl", "myrgr"},
 		Summary:  "Grøstl-512, then SHA-256: Myriad, Verge",
-		Protocol: work.Protocol{Multiplier: 1, CoinbaseHash: work.SHA256d, BranchHash: work.SHA256d},
+		Protocol: work.Protocol{Multiplier: 1, HigherMultipliers: []float64{256, 4096}, CoinbaseHash: work.SHA256d, BranchHash: work.SHA256d},
 		Hash: headerHash(func(header []byte) work.Hash {
 			digest := groestl.Sum512(header)
 			return sha256.Sum256(digest[:])
