@@ -5,6 +5,7 @@ package config
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +18,9 @@ import (
 
 // A Config is what the user asked for. A zero field means that they did not say.
 type Config struct {
+	// File is the path of the config file, if one was read.
+	File string
+
 	// Algorithm is nil if none was named, or All were.
 	Algorithm *algo.Algorithm
 	All       bool
@@ -59,46 +63,27 @@ type Config struct {
 	coin *algo.Coin
 }
 
-// A Pool is a Stratum server or a node.
-type Pool struct {
-	// Place names the file and line of the URL. It is empty for a flag.
-	Place           string
-	URL, User, Pass string
-	Proxy           string
-	Fingerprint     string
-	Redirect        string
-	NoExtranonce    bool
-	Timeout         time.Duration
-	DiffFactor      float64
-	Vote            uint16
-
-	CoinbaseAddress, CookieFile, BlockDir string
-}
-
 // An Error is a mistake in the command line or the config file.
 type Error struct{ Err error }
 
-func (e *Error) Error() string { return e.Err.Error() }
+// login matches USER:PASSWORD@, wherever a mistake has put it.
+var login = regexp.MustCompile(`(://|[\s"']|^)[^\s"'/:]*:(?:[^\s/]|/[^\s/])[^\s]*@`)
+
+// Error leaves out any login that the message quotes. The form that advice shows, in capitals, stays.
+func (e *Error) Error() string {
+	return login.ReplaceAllStringFunc(e.Err.Error(), func(quoted string) string {
+		if strings.Contains(quoted, "USER:PASS") {
+			return quoted
+		}
+		return login.ReplaceAllString(quoted, "$1...@")
+	})
+}
 
 // Unwrap gives the cause.
 func (e *Error) Unwrap() error { return e.Err }
 
 // Errorf makes an *Error.
 func Errorf(format string, args ...any) error { return &Error{fmt.Errorf(format, args...)} }
-
-// A Setting is an Option's value, as typed.
-type Setting struct {
-	Name, Value string
-	// place names the file, line and table that it stands in. It is empty for a flag.
-	place string
-}
-
-func (s Setting) refuse(err error) error {
-	if s.place == "" {
-		return Errorf("--%s: %w", s.Name, err)
-	}
-	return Errorf("%s: %s: %w", s.place, strings.ReplaceAll(s.Name, "-", "_"), err)
-}
 
 // Load reads the file at path, unless that is empty, and lays the flags over it. Every error is an *Error.
 func Load(path string, flags []Setting) (*Config, error) {
@@ -109,7 +94,10 @@ func Load(path string, flags []Setting) (*Config, error) {
 			return nil, err
 		}
 	}
-	c := &Config{Entries: file.entries}
+	if err := checkOneRig(flags); err != nil {
+		return nil, err
+	}
+	c := &Config{File: path, Entries: file.entries}
 	for _, layer := range [][]Setting{file.top, flags} {
 		if err := c.apply(layer); err != nil {
 			return nil, err
@@ -145,12 +133,16 @@ func (c *Config) apply(layer []Setting) error {
 	}
 	coin, coinGiven := given["coin"]
 	_, algoGiven := given["algo"]
-	switch {
+	pers, persGiven := given["pers"]
+	switch own := c.coin.Personal; {
+	case coinGiven && persGiven && own != work.Personal{} && c.pers != auto && c.pers != string(own[:]):
+		return pers.refuse(fmt.Errorf("%s is mined with %q, not %q; drop one of the two, and without the coin name the algorithm, %s",
+			c.coin.Name, own[:], c.pers, its.Name))
 	case coinGiven && algoGiven && c.Algorithm != its:
 		return coin.refuse(fmt.Errorf("%s is mined with %s; drop the algorithm or the coin", c.coin.Name, its.Name))
 	case coinGiven:
 		c.Algorithm, c.All = its, false
-		if _, persGiven := given["pers"]; !persGiven {
+		if !persGiven {
 			c.pers = ""
 		}
 	case c.Algorithm != its:
@@ -181,68 +173,6 @@ func (c *Config) PersonalFor(a *algo.Algorithm) work.Personal {
 		return a.Protocol.Personal
 	}
 	return c.Personal
-}
-
-// settlePools gives each pool the file's top-level settings, then its own, then the flags. Pools on
-// the command line replace the file's.
-func (c *Config) settlePools(file *file, flags []Setting) error {
-	byName := map[string][]Setting{}
-	for _, s := range flags {
-		byName[s.Name] = append(byName[s.Name], s)
-	}
-	own := file.pools
-	switch urls := len(byName["url"]); {
-	case urls > 0:
-		// The wallet carries over to another pool. A password might be a node's, and does not.
-		var user []Setting
-		if len(own) > 0 {
-			user = slices.DeleteFunc(slices.Clone(own[0]), func(s Setting) bool { return s.Name != "user" })
-		}
-		own = slices.Repeat([][]Setting{user}, urls)
-	case len(own) == 0 && slices.ContainsFunc(file.top, func(s Setting) bool { return s.Name == "url" }):
-		own = [][]Setting{nil}
-	}
-
-	// A spare pool takes the settings when there is no other, so that a bad value is still refused.
-	pools := make([]Pool, max(len(own), 1))
-	for i := range pools {
-		settings := slices.Clone(file.top)
-		if i < len(own) {
-			settings = append(settings, own[i]...)
-		}
-		for _, o := range Options {
-			switch given := byName[o.Name]; {
-			case o.setPool == nil || len(given) == 0:
-			case len(given) == len(pools):
-				settings = append(settings, given[i])
-			case len(given) == 1:
-				settings = append(settings, given[0])
-			default:
-				return given[0].refuse(fmt.Errorf("given %d times for %d pools; give it once for all, or once for each", len(given), len(own)))
-			}
-		}
-		if err := pools[i].apply(settings); err != nil {
-			return err
-		}
-	}
-	if c.Pools = pools[:len(own)]; len(own) == 0 {
-		c.PoolDefaults = pools[0]
-	}
-	return nil
-}
-
-func (p *Pool) apply(settings []Setting) error {
-	for _, s := range settings {
-		if set := lookupOption(s.Name).setPool; set != nil {
-			if err := set(p, s.Value); err != nil {
-				return s.refuse(err)
-			}
-		}
-		if s.Name == "url" {
-			p.Place = s.place
-		}
-	}
-	return nil
 }
 
 // Closest gives the name that a misspelt word was most likely meant to be, or "" if none is near.

@@ -144,6 +144,23 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"", "intensity=20,99", `"99" is not a number from 8 to 32`},
 		{"", "userpass=wallet", "USER:PASSWORD"},
 		{"", "url=a:1 url=b:1 url=c:1 user=u user=v", "--user: given 2 times for 3 pools"},
+		{"", "url=a:1 userpass=u:p pass=q", "--pass: it has a second value"},
+		{"", "url=u@a:1 user=v", "--user: it has a second value"},
+		{"user = 'u'\nuserpass = 'v:p'", "", "line 2: user: it has a second value"},
+		{"temp_limit = 70\nmax_temp = 80", "", "temp_limit: it has a second value"},
+		{"url = 'a:1'\n[[pool]]\nurl = 'b:1'", "", "line 1: url: beside [[pool]] tables it would not be used"},
+		{"", "url=a:1 user=alice pass=pa url=b:1 user=bob", "would be sent to the other's pool too"},
+		{"", "url=a:1 user=alice url=b:1 user=bob pass=pb", "would be sent to the other's pool too"},
+		{"", "url=alice@a:1 url=b:1 user=bob pass=pb", "would be sent to the other's pool too"},
+		{"", "url=h1:1,W@h2:2", "may be two pools"},
+		{"[[pool]]\nurl = 'a:1'\nuser = 'w'\npass = 'c=BTC'", "url=b:1", "line 4, [[pool]] 1: pass: it is not sent to the pool that -o names; give"},
+		{"pass = 'c=BTC'\n[[pool]]\nurl = 'a:1'", "url=b:1 user=v", "line 1: pass: it is not sent"},
+		{"url = 'w:secret@a:1'", "url=b:1", "line 1: pass: it is not sent"},
+		{"", "algo=sha256d url=a:1 devices=0 algo=keccak url=b:1 devices=1", `--algo: it holds for the whole rig, and is given as both "sha256d" and "keccak"`},
+		{"", "url=a:1 coin=btg url=b:1 coin=btcz", "--coin: it holds for the whole rig"},
+		{"", "algo=zhash url=a:1 devices=0 url=b:1 devices=1", "--devices: it holds for the whole rig"},
+		{"", "algo=sha256d devices=0 algo=keccak devices=1 url=a:1 url=b:1", "it holds for the whole rig"},
+		{"coin = 'BTCZ'\npers = 'BgoldPoW'", "", `line 2: pers: BitcoinZ is mined with "BitcoinZ", not "BgoldPoW"`},
 	} {
 		_, err := load(t, c.text, strings.Fields(c.flags)...)
 		if usage := (*Error)(nil); !errors.As(err, &usage) || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "\n") {
@@ -152,6 +169,22 @@ func TestMistakesAreNamed(t *testing.T) {
 	}
 	if _, err := Load(filepath.Join(t.TempDir(), "none.toml"), nil); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("a missing file: %v", err)
+	}
+}
+
+func TestNoErrorQuotesAPassword(t *testing.T) {
+	for _, c := range []struct{ text, flags string }{
+		{`pool = [{url = "a:1", pass = hunter}]`, ""},
+		{"pool = [\n{url = 'a:1', pass = 123456789012345678901234hunter},\n]", ""},
+		{`"pass" = hunter`, ""},
+		{"pasword = hunter", ""},
+		{"api = 'http://rpc:hunter@127.0.0.1:1'", ""},
+		{"", "algo=rpc:hunter@127.0.0.1:1"},
+		{"", "coin=http://rpc:/hunter@127.0.0.1:1"},
+	} {
+		if _, err := load(t, c.text, strings.Fields(c.flags)...); err == nil || strings.Contains(err.Error(), "hunter") {
+			t.Errorf("%q with %q: %v", c.text, c.flags, err)
+		}
 	}
 }
 
@@ -164,6 +197,9 @@ func TestAlgorithmAndPersonalization(t *testing.T) {
 		{"", "algo=zhash pers=BitcoinZ", "equihash144_5", "BitcoinZ", false},
 		{"", "coin=Ycash", "equihash192_7", "ZcashPoW", false},
 		{"", "pers=AUTO coin=btcz", "equihash144_5", "BitcoinZ", true},
+		{"", "algo=zhash url=a:1 algo=144,5 url=b:1", "equihash144_5", "BgoldPoW", true},
+		{"", "algo=sha256d url=a:1 url=b:1 algo=zhash", "equihash144_5", "BgoldPoW", true},
+		{"", "coin=btcz pers=BitcoinZ", "equihash144_5", "BitcoinZ", false},
 		{"", "coin=AUTO192_7", "equihash192_7", "ZERO_PoW", true},
 		{"coin = 'BTCZ'", "algo=zhash", "equihash144_5", "BitcoinZ", false},
 		{"coin = 'BTCZ'", "algo=equihash", "equihash200_9", "ZcashPoW", true},
@@ -189,7 +225,29 @@ func TestPools(t *testing.T) {
 		{"", "url=a userpass=u:p:q url=b userpass=v:", []Pool{{URL: "a", User: "u", Pass: "p:q"}, {URL: "b", User: "v"}}},
 		{two, "", []Pool{{URL: "a", User: "u", Pass: "secret", Proxy: "p"}, {URL: "b", User: "v"}}},
 		{two, "user=w diff-factor=256", []Pool{{URL: "a", User: "w", Pass: "secret", Proxy: "p", DiffFactor: 256}, {URL: "b", User: "w", DiffFactor: 256}}},
-		{two, "url=c", []Pool{{URL: "c", User: "u", Proxy: "p"}}},
+		{two, "url=c pass=x", []Pool{{URL: "c", User: "u", Pass: "x", Proxy: "p"}}},
+		{two, "url=c cookie-file=f", []Pool{{URL: "c", User: "u", Proxy: "p", CookieFile: "f"}}},
+		{two, "url=w:q@c:1", []Pool{{URL: "c:1", User: "w", Pass: "q", Proxy: "p"}}},
+		{"url = 'a'\nuser = 'u'\npass = 'x'", "url=c", []Pool{{URL: "c", User: "u"}}},
+		{"user = 'u'\npass = 'p'", "url=c", []Pool{{URL: "c", User: "u", Pass: "p"}}},
+
+		// Each login stays with its pool, in whichever form it is given.
+		{"", "url=a user=alice pass=pa url=b userpass=bob:pb", []Pool{{URL: "a", User: "alice", Pass: "pa"}, {URL: "b", User: "bob", Pass: "pb"}}},
+		{"", "url=a userpass=alice:pa url=b user=bob pass=pb", []Pool{{URL: "a", User: "alice", Pass: "pa"}, {URL: "b", User: "bob", Pass: "pb"}}},
+		{"", "url=a user=alice url=b userpass=bob:pb", []Pool{{URL: "a", User: "alice"}, {URL: "b", User: "bob", Pass: "pb"}}},
+		{"", "url=tcp://alice:p%2Fa@a:1 url=b user=bob pass=pb", []Pool{{URL: "tcp://a:1", User: "alice", Pass: "p/a"}, {URL: "b", User: "bob", Pass: "pb"}}},
+		{"user = 'all'\n[[pool]]\nurl = 'own@a:1'\n[[pool]]\nurl = 'b'", "", []Pool{{URL: "a:1", User: "own"}, {URL: "b", User: "all"}}},
+		{"", "pass=p url=a user=u url=b user=v", []Pool{{URL: "a", User: "u", Pass: "p"}, {URL: "b", User: "v", Pass: "p"}}},
+		{"", "url=a url=b user=u user=v pass=p", []Pool{{URL: "a", User: "u", Pass: "p"}, {URL: "b", User: "v", Pass: "p"}}},
+		{"", "url=a user=u url=b user=v pass=x", []Pool{{URL: "a", User: "u", Pass: "x"}, {URL: "b", User: "v", Pass: "x"}}},
+
+		// A list of URLs.
+		{"", "url=W@h1:1,W@h2:2,V@h3:3 pass=rig,c=USDC", []Pool{
+			{URL: "h1:1", User: "W", Pass: "rig,c=USDC"}, {URL: "h2:2", User: "W", Pass: "rig,c=USDC"}, {URL: "h3:3", User: "V", Pass: "rig,c=USDC"},
+		}},
+		{"", "url=W:c=BTC,d=1@h1:1;ssl://W@[::1]:2,", []Pool{{URL: "h1:1", User: "W", Pass: "c=BTC,d=1"}, {URL: "ssl://[::1]:2", User: "W"}}},
+		{"[[pool]]\nurl = 'a:1, b:2'\nuser = 'u'", "", []Pool{{URL: "a:1", User: "u"}, {URL: "b:2", User: "u"}}},
+		{"", "url=me@mail.example:1234@a:1", []Pool{{URL: "a:1", User: "me@mail.example", Pass: "1234"}}},
 	} {
 		got := mustLoad(t, c.text, strings.Fields(c.flags)...).Pools
 		for i := range got {

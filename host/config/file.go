@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -49,13 +50,12 @@ func readFile(path string) (*file, error) {
 	}
 	for _, pool := range pools {
 		settings, err := pool.settings(true)
-		if err != nil {
+		if err == nil && lacks("url")(settings) {
+			err = Errorf(`%s: it has no url; add one such as url = "stratum+tcp://pool.example:3333"`, pool.place)
+		}
+		if err := cmp.Or(err, f.addPools(settings)); err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(settings, func(s Setting) bool { return s.Name == "url" }) {
-			return nil, Errorf(`%s: it has no url; add one such as url = "stratum+tcp://pool.example:3333"`, pool.place)
-		}
-		f.pools = append(f.pools, settings)
 	}
 	devices, err := top.takeTables("device")
 	if err != nil {
@@ -68,8 +68,34 @@ func readFile(path string) (*file, error) {
 		}
 		f.entries = append(f.entries, entry)
 	}
-	f.top, err = top.settings(false)
-	return f, err
+	settings, err := top.settings(false)
+	if err != nil {
+		return nil, err
+	}
+	if urls := named(settings, "url"); len(urls) > 0 && len(f.pools) > 0 {
+		return nil, urls[0].refuse(errors.New("beside [[pool]] tables it would not be used; give it a [[pool]] of its own, or remove it"))
+	}
+	f.top = spellOut(slices.DeleteFunc(slices.Clone(settings), is("url"))...)
+	return f, cmp.Or(checkAgreement(f.top), f.addPools(settings))
+}
+
+// addPools adds a pool for each URL among a table's settings.
+func (f *file) addPools(settings []Setting) error {
+	others := slices.DeleteFunc(slices.Clone(settings), is("url"))
+	for _, list := range named(settings, "url") {
+		urls, err := splitURLs(list)
+		if err != nil {
+			return err
+		}
+		for _, url := range urls {
+			pool := spellOut(append([]Setting{url}, others...)...)
+			if err := checkAgreement(pool); err != nil {
+				return err
+			}
+			f.pools = append(f.pools, pool)
+		}
+	}
+	return nil
 }
 
 func decode(path string) (table, error) {
@@ -103,17 +129,14 @@ func readText(path string) ([]byte, error) {
 	return text, errors.Join(err, source.Close())
 }
 
-// explain adds the likely fix to the parser's message.
+// explain names the place and the likely fix. The parser's own message quotes the text, which may be a password.
 func explain(path string, text []byte, err error) error {
 	var parse toml.ParseError
 	if !errors.As(err, &parse) {
 		return Errorf("%s: %w", path, err)
 	}
 	lines := strings.Split(string(text), "\n")
-	line, cause := lines[min(max(parse.Position.Line, 1), len(lines))-1], parse.Message
-	if key := fold(line); strings.HasPrefix(key, "pass") || strings.HasPrefix(key, "userpass") || strings.Contains(key, "@") {
-		cause = "the line is not valid TOML" // The parser would quote the password.
-	}
+	line := lines[min(max(parse.Position.Line, 1), len(lines))-1]
 	fix := `write key = "text", with straight double quotes`
 	switch {
 	case strings.Contains(parse.Message, "UTF-8"), strings.Contains(parse.Message, "NULL"):
@@ -124,10 +147,12 @@ func explain(path string, text []byte, err error) error {
 		fix = "the line has a no-break space, as text from a web page may; type it again"
 	case strings.Contains(parse.Message, "already"):
 		fix = "give each key once, and begin each pool with [[pool]] and each entry with [[device]]"
+	case strings.HasPrefix(strings.TrimSpace(line), "["):
+		fix = "write a heading as [[pool]], [[device]] or [device.kernel.NAME], on a line of its own"
 	case strings.Contains(line, `\`):
 		fix = `put text with a \ in 'single quotes'`
 	}
-	return Errorf("%s, line %d: %s; %s", path, parse.Position.Line, cause, fix)
+	return Errorf("%s, line %d: the line is not valid TOML, at column %d; %s", path, parse.Position.Line, parse.Position.Col, fix)
 }
 
 // newTable brings keys to one spelling.

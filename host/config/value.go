@@ -49,14 +49,8 @@ func (c *Config) setCoin(text string) error {
 	return err
 }
 
-func (p *Pool) setUserPass(text string) error {
-	user, pass, found := strings.Cut(text, ":")
-	if !found {
-		return errors.New("write it as USER:PASSWORD")
-	}
-	p.User, p.Pass = strings.TrimSpace(user), pass
-	return nil
-}
+// refuseUserPass hears only of a value that spellOut could not take apart.
+func refuseUserPass(*Pool, string) error { return errors.New("write it as USER:PASSWORD") }
 
 // fold drops what people do not mean by a word: its letter case, and spaces around it.
 func fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
