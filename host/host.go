@@ -29,7 +29,7 @@ const defaultAlgorithm = "equihash144_5"
 // Then it serves and exits. It must be the first thing that main calls.
 func ServeIfWorker() { worker.ServeIfChild() }
 
-// A Host runs one command. Results go to standard output, and the log to standard error.
+// A Host runs one command. Results go to `out`, and the log to standard error.
 type Host struct {
 	config  *config.Config
 	console *console.Console
@@ -42,13 +42,13 @@ type Host struct {
 
 // Run sets up the log, runs a command, and logs its error as well as returning it. A *config.Error
 // means that the command line or the config is wrong. That ctx has ended is no error.
-func Run(ctx context.Context, c *config.Config, command func(*Host) error) error {
+func Run(ctx context.Context, c *config.Config, out io.Writer, command func(*Host) error) error {
 	options := console.Options{File: c.LogFile, JSON: c.LogFormat == "json", NoColor: c.NoColor, Debug: c.Debug}
 	screen, err := console.Open(options)
 	if err != nil {
 		return &config.Error{Err: err}
 	}
-	err = command(&Host{config: c, console: screen, in: os.Stdin, out: os.Stdout})
+	err = command(&Host{config: c, console: screen, in: os.Stdin, out: out})
 	if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
 		err = nil
 	}

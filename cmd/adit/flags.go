@@ -49,7 +49,7 @@ func (s *shared) runWithArguments(c *cli.Context, command func(*host.Host) error
 	if err != nil {
 		return err
 	}
-	return host.Run(c.Context, settings, command)
+	return host.Run(c.Context, settings, c.App.Writer, command)
 }
 
 // eachName makes a flag of each name, since cli refuses two names of one flag, as in `-o A --url B`.

@@ -5,12 +5,9 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/urfave/cli/v2"
 
@@ -25,20 +22,21 @@ const (
 
 func main() {
 	host.ServeIfWorker()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// A second signal ends the program at once.
-	context.AfterFunc(ctx, stop)
-
+	ctx, stop := untilSignal()
 	app := newApp()
+	app.Writer = &output{to: os.Stdout, ctx: ctx, stop: stop}
 	err := app.RunContext(ctx, flagsFirst(app, os.Args))
 	if err == nil {
 		return
 	}
-	if logged := (*host.LoggedError)(nil); !errors.As(err, &logged) {
-		fmt.Fprintf(os.Stderr, "adit: %v\n", err)
-	}
 	// cli's own error with an exit code is for help on a command that does not exist.
-	if usage, noTopic := (*config.Error)(nil), cli.ExitCoder(nil); errors.As(err, &usage) || errors.As(err, &noTopic) {
+	if noTopic := cli.ExitCoder(nil); errors.As(err, &noTopic) {
+		err = &config.Error{Err: err}
+	}
+	if logged := (*host.LoggedError)(nil); !errors.As(err, &logged) {
+		fmt.Fprintf(&output{to: os.Stderr, ctx: ctx, stop: stop}, "adit: %v\n", err)
+	}
+	if usage := (*config.Error)(nil); errors.As(err, &usage) {
 		os.Exit(exitUsage)
 	}
 	os.Exit(exitFailure)

@@ -24,19 +24,25 @@ type miner struct {
 	summary bytes.Buffer
 }
 
-func startMiner(t *testing.T, devices int, args ...string) *miner {
+func newMiner(t *testing.T, devices int, args ...string) *miner {
 	t.Helper()
 	m := &miner{t: t, Cmd: adit(t, append([]string{"--demo", "--debug", "--time-limit", "480"}, args...)...)}
 	m.Env, m.Stdout = append(m.Env, "POCL_DEVICES="+strings.TrimSpace(strings.Repeat("pthread ", devices))), &m.summary
-	log, err := m.StderrPipe()
-	if err == nil {
-		err = m.Start()
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	m.log = bufio.NewScanner(log)
 	return m
+}
+
+func (m *miner) start() *miner {
+	m.t.Helper()
+	m.log = bufio.NewScanner(must(m.StderrPipe()))
+	if err := m.Start(); err != nil {
+		m.t.Fatal(err)
+	}
+	return m
+}
+
+func startMiner(t *testing.T, devices int, args ...string) *miner {
+	t.Helper()
+	return newMiner(t, devices, args...).start()
 }
 
 // await reads the log up to a line that matches, and gives the pattern's groups.
@@ -105,10 +111,10 @@ func (m *miner) end(signal syscall.Signal) error {
 	return err
 }
 
-// interrupt is Ctrl-C. The miner must stop cleanly, with the same count as the pool and nothing wrong in it.
-func (m *miner) interrupt() {
+// stop signals the miner. It must stop cleanly, with the same count as the pool and nothing wrong in it.
+func (m *miner) stop(signal syscall.Signal) {
 	m.t.Helper()
-	err := m.end(syscall.SIGINT)
+	err := m.end(signal)
 	counts := regexp.MustCompile(`Shares: (\d+) accepted, 0 rejected.*\n.*count: (\d+) accepted, \d+ stale, 0 duplicate, 0 invalid`).FindStringSubmatch(m.summary.String())
 	if err != nil || counts == nil || counts[1] != counts[2] {
 		m.t.Errorf("%v, and the summary is:\n%s", err, m.summary.String())
@@ -129,7 +135,7 @@ func TestTwelveDevicesMineOnWithOneStalled(t *testing.T) {
 	m.signal(workers[5], syscall.SIGSTOP)
 	m.await("new job")
 	m.awaitShares(11, 5)
-	m.interrupt()
+	m.stop(syscall.SIGINT)
 }
 
 func TestKilledAndFrozenWorkersAreReplaced(t *testing.T) {
@@ -141,7 +147,7 @@ func TestKilledAndFrozenWorkersAreReplaced(t *testing.T) {
 	}
 	m.await("passed its self-test again")
 	m.awaitShares(1, 20)
-	m.interrupt()
+	m.stop(syscall.SIGINT)
 }
 
 func TestEvenAStoppedWorkerDiesWithItsParent(t *testing.T) {

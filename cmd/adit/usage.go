@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,34 +40,57 @@ var foreignFlags = []struct{ names, advice string }{
 	{"cputest", "run `adit selftest`"},
 }
 
-// explainUsage adds the likely fix to the flag parser's complaint.
+// explainUsage says what the flag parser refused, and the likely fix. It quotes no more of a word than
+// can be an option's name: the rest may be a password.
 func explainUsage(c *cli.Context, err error, _ bool) error {
-	help := "`" + c.Command.HelpName + " --help` lists the options"
 	if name, found := strings.CutPrefix(err.Error(), "flag needs an argument: -"); found {
-		return config.Errorf("%s needs a value; %s", dashed(name), help)
+		return config.Errorf("%s needs a value; %s", dashed(name), helpHint(c))
+	}
+	if strings.HasPrefix(err.Error(), "bad flag syntax") {
+		return config.Errorf("an option has too many dashes, or no name; %s", helpHint(c))
 	}
 	name, found := strings.CutPrefix(err.Error(), "flag provided but not defined: -")
 	if !found {
-		return config.Errorf("%w; %s", err, help)
-	}
-	var names []string
-	for _, flag := range c.Command.Flags {
-		names = append(names, flag.Names()...)
+		return config.Errorf("%w; %s", err, helpHint(c))
 	}
 	for _, foreign := range foreignFlags {
 		if slices.Contains(strings.Fields(foreign.names), name) {
 			return config.Errorf("`%s` has no %s; %s", c.Command.HelpName, dashed(name), foreign.advice)
 		}
 	}
+	if flag := joinedFlag(c.Command, name); flag != "" {
+		return config.Errorf("unknown option %s...; put a space between %[1]s and its value", dashed(flag))
+	}
+	if plain := optionName.FindString(name); plain != name {
+		return config.Errorf("unknown option %s...; %s", dashed(plain), helpHint(c))
+	}
+	var names []string
+	for _, flag := range c.Command.Flags {
+		names = append(names, flag.Names()...)
+	}
 	if near := config.Closest(name, names); len(near) > 1 {
 		return config.Errorf("unknown option %s; did you mean %s?", dashed(name), dashed(near))
 	}
-	if len(name) > 1 && takesValue(c.Command, name[:1]) && strings.ContainsAny(name, "0123456789:.") {
-		// The rest may be a password.
-		return config.Errorf("unknown option -%s...; put a space between -%[1]s and its value", name[:1])
-	}
-	return config.Errorf("unknown option %s; %s", dashed(name), help)
+	return config.Errorf("unknown option %s; %s", dashed(name), helpHint(c))
 }
+
+var optionName = regexp.MustCompile(`^[A-Za-z_-]*`)
+
+// joinedFlag gives the flag that an unknown one begins with, as -pSECRET does, or "".
+func joinedFlag(command *cli.Command, name string) string {
+	for _, flag := range []string{"pass", "userpass"} {
+		if strings.HasPrefix(name, flag) {
+			return flag
+		}
+	}
+	long := slices.ContainsFunc(os.Args, func(word string) bool { return strings.HasPrefix(word, "--"+name) })
+	if !long && takesValue(command, name[:1]) {
+		return name[:1]
+	}
+	return ""
+}
+
+func helpHint(c *cli.Context) string { return "`" + c.Command.HelpName + " --help` lists the options" }
 
 func dashed(name string) string {
 	if len(name) == 1 {
@@ -74,12 +99,20 @@ func dashed(name string) string {
 	return "--" + name
 }
 
+// strayArgument does not quote a word that may be a password, or a URL that holds one.
 func strayArgument(c *cli.Context, word string) error {
 	if strings.IndexAny(word, "–—−") == 0 {
-		return config.Errorf("%q begins with a long dash, as text from a web page may; type - or -- in its place", word)
+		return config.Errorf("%.2s... begins with a long dash, as text from a web page may; type - or -- in its place", word)
 	}
 	if len(word) > 1 && hasFlag(c.Command, word) {
 		return config.Errorf("stray argument %q; did you mean %s?", word, dashed(word))
+	}
+	if strings.ContainsAny(word, ":@=") {
+		return config.Errorf("a URL or a login stands without its option; put -o before a URL, -u before a user and -p before a password")
+	}
+	const fix = "a value follows its option, in quotes if it has spaces"
+	if flag := loginFlagBefore(word); flag != "" {
+		return config.Errorf("a stray word follows the value of %s; %s", flag, fix)
 	}
 	var commands []string
 	for _, command := range c.Command.Subcommands {
@@ -88,5 +121,19 @@ func strayArgument(c *cli.Context, word string) error {
 	if near := config.Closest(word, commands); near != "" {
 		return config.Errorf("unknown command %q; did you mean %q?", word, near)
 	}
-	return config.Errorf("stray argument %q; a value follows its option, in quotes if it has spaces; `%s --help` lists what there is", word, c.Command.HelpName)
+	return config.Errorf("stray argument %q; %s; %s", word, fix, helpHint(c))
+}
+
+var loginFlag = regexp.MustCompile(`^(--?(?:[upoOx]|user|pass|userpass|url|pool|proxy))(=|$)`)
+
+// loginFlagBefore gives the flag of a pool's login whose value a word was typed after, or "".
+func loginFlagBefore(word string) string {
+	for i, typed := range os.Args {
+		if match := loginFlag.FindStringSubmatch(typed); match != nil {
+			if after := i + 2 - len(match[2]); after < len(os.Args) && os.Args[after] == word {
+				return match[1]
+			}
+		}
+	}
+	return ""
 }

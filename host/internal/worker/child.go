@@ -29,6 +29,7 @@ func ServeIfChild() {
 	if err != nil {
 		return
 	}
+	takeName()
 	runtime.GOMAXPROCS(threads)
 	c := newChild(inheritPipe(uintptr(handle)))
 	orders, err := openInput(os.Stdin.Fd())

@@ -18,9 +18,9 @@ import (
 	"adit/host/internal/work"
 )
 
-// wireFormat is the version of these messages. Parent and child differ only if the program's file
-// was replaced while it ran.
-const wireFormat = 1
+// wireFormat is the version of these messages. Parent and child differ only on Windows, if the program's
+// file was moved aside for another while it ran.
+const wireFormat = 2
 
 // A Listing is what the system's OpenCL drivers offer, in their own order.
 type Listing struct {

@@ -50,12 +50,12 @@ type Process struct {
 
 // start runs a child, which lists the devices at once.
 func start(patience time.Duration, env ...string) (*Process, error) {
-	program, err := os.Executable()
+	program, err := ownProgram()
 	if err != nil {
 		return nil, err
 	}
 	p := &Process{
-		command: exec.Command(program, childArgument), dog: watchdog{patience: patience, owed: 1},
+		command: &exec.Cmd{Path: program, Args: []string{os.Args[0], childArgument}}, dog: watchdog{patience: patience, owed: 1},
 		orders: make(chan Order, maxOrders), starting: make(chan message), reports: make(chan Report), reaped: make(chan struct{}),
 	}
 	p.life, p.end = context.WithCancelCause(context.Background())

@@ -3,8 +3,15 @@ package worker
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 )
+
+// ownProgram leads to the very program that runs, even after an upgrade has replaced or deleted its file.
+func ownProgram() (string, error) { return "/proc/self/exe", nil }
+
+// takeName has `top` show a child under the program's name, and not as "exe".
+func takeName() { _ = os.WriteFile("/proc/self/comm", []byte(filepath.Base(os.Args[0])), 0) }
 
 // attach gives a child the pipe for its messages. In a process group of its own the child does not
 // see Ctrl-C, which is the parent's to handle, and even a stopped child dies with its parent.

@@ -7,6 +7,12 @@ import (
 	"syscall"
 )
 
+// ownProgram is the program's file, which Windows lets nobody delete while it runs.
+func ownProgram() (string, error) { return os.Executable() }
+
+// takeName has nothing to do: a child is named after that file.
+func takeName() {}
+
 // attach gives a child the pipe for its messages. In a process group of its own the child does not
 // see Ctrl-C, which is the parent's to handle.
 func attach(command *exec.Cmd, pipe *os.File) {
