@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -34,11 +32,8 @@ type BenchOptions struct {
 // Bench measures verified speed on each chosen device. What was measured is written even if a later
 // part fails, or ctx ends.
 func (h *Host) Bench(ctx context.Context, options BenchOptions) error {
-	if err := cmp.Or(checkOutput("json", options.JSON), checkOutput("csv", options.CSV)); err != nil {
+	if err := h.checkOutputs(nil, output{"json", options.JSON, report.Benchmark}, output{"csv", options.CSV, report.Spreadsheet}); err != nil {
 		return err
-	}
-	if options.JSON != "" && filepath.Clean(options.JSON) == filepath.Clean(options.CSV) {
-		return config.Errorf("--json and --csv both name %s; give each a file of its own", options.JSON)
 	}
 	m, rounds, err := h.openRounds(ctx, defaultAlgorithm)
 	if err != nil {
@@ -63,23 +58,6 @@ func (h *Host) Bench(ctx context.Context, options BenchOptions) error {
 		logrus.Info("stopped before any result")
 	}
 	return errors.Join(failures...)
-}
-
-// checkOutput refuses a file that cannot be written before the time is spent, not after.
-func checkOutput(flag, path string) error {
-	if path == "" {
-		return nil
-	}
-	if strings.HasPrefix(path, "-") {
-		return config.Errorf("--%s needs a file's name, and %s is none", flag, path)
-	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return config.Errorf("--%s: %s is a folder; name a file", flag, path)
-	}
-	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
-		return config.Errorf("--%s: there is no folder %s; make it first", flag, filepath.Dir(path))
-	}
-	return nil
 }
 
 // A round is one algorithm on the devices that it fits.
@@ -121,9 +99,9 @@ func (h *Host) planRounds(m *machine, fallback string) ([]round, error) {
 			continue
 		}
 		switch starters, err := h.starters(m, a); {
-		case isShortOfMemory(err):
+		case err != nil && !isMistake(err):
 			logrus.Warnf("%v; it is left out", err)
-			nothing = errors.New("no algorithm fits the memory")
+			nothing = errors.New("no algorithm fits a device")
 		case err != nil:
 			return nil, err
 		default:

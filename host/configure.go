@@ -19,89 +19,8 @@ import (
 	"adit/internal/wholefile"
 )
 
-// CheckConfig goes on from where loading the file stopped: it checks the pools' settings and, where
-// this machine has devices, the knobs against their limits. It connects to nothing.
-func (h *Host) CheckConfig(ctx context.Context, path string) error {
-	named := []*algo.Algorithm{h.config.Algorithm}
-	if len(h.config.Pools) > 0 {
-		a, err := h.algorithm(defaultAlgorithm)
-		if err != nil {
-			return config.Errorf("%s: %w", path, err)
-		}
-		if _, err := h.source(a, h.config.Pools); err != nil {
-			return err
-		}
-	}
-	for _, entry := range h.config.Entries {
-		named = append(named, entry.Algorithm)
-	}
-
-	m, err := h.openMachine(ctx)
-	if errors.Is(err, errNoDevice) {
-		logrus.Warnf("the knobs were not checked against a device: %v", err)
-		_, err = fmt.Fprintf(h.out, "%s is ok\n", path)
-		return err
-	} else if err != nil {
-		return err
-	}
-	defer m.close()
-	var report strings.Builder
-	for _, d := range m.chosen {
-		for _, a := range algo.All() {
-			if slices.Contains(named, a) {
-				if err := h.describeSettings(&report, m, d, a); err != nil {
-					return err
-				}
-			}
-		}
-		if h.config.Algorithm == nil {
-			if err := h.fitsSomeAlgorithm(m, d); err != nil {
-				return err
-			}
-		}
-	}
-	if len(h.config.Pools) > 0 && h.config.Algorithm == nil {
-		logrus.Warnf("%s names no algo or coin, so mining needs -a or --coin", path)
-	}
-	h.warnOfIdleEntries(m)
-	_, err = fmt.Fprintf(h.out, "%s%s is ok\n", report.String(), path)
-	return err
-}
-
-// describeSettings writes the knobs in force. Too little memory is the machine's limit, not the file's mistake.
-func (h *Host) describeSettings(to *strings.Builder, m *machine, d *device, a *algo.Algorithm) error {
-	settings, err := h.settings(m, d, a)
-	if isShortOfMemory(err) {
-		logrus.Warn(err)
-		return nil
-	} else if err != nil {
-		return err
-	}
-	h.warnOfIdleKnobs(m, d, a, settings[0])
-	fmt.Fprintf(to, "%s on %v:", a.Name, d)
-	knobs := settings[0].plan.Knobs
-	for _, key := range slices.Sorted(maps.Keys(knobs)) {
-		fmt.Fprintf(to, " %s=%s", key, knobs[key])
-	}
-	fmt.Fprintln(to)
-	return nil
-}
-
-// fitsSomeAlgorithm checks a file that leaves the algorithm to the command line.
-func (h *Host) fitsSomeAlgorithm(m *machine, d *device) (refusal error) {
-	for _, a := range algo.All() {
-		_, err := h.settings(m, d, a)
-		if err == nil || isShortOfMemory(err) {
-			return nil
-		}
-		// The refusal to show is that of an algorithm which has the knobs, and so reached the device's limits.
-		var bad *algo.KnobError
-		if refusal == nil || errors.As(err, &bad) && a.CheckKnob(bad.Key, bad.Value) == nil {
-			refusal = err
-		}
-	}
-	return refusal
-}
+// exampleWallet stands for the user's in the files that Adit ships and writes.
+const exampleWallet = "WALLET."
 
 // InitConfig writes a commented config for this machine's devices: to a new file, or with no path to standard output.
 func (h *Host) InitConfig(ctx context.Context, path string) error {
@@ -157,7 +76,7 @@ algo = %q
 		fmt.Fprintln(to, `# devices = "0,1"        # indices, PCI addresses or vendors; otherwise every GPU`)
 	}
 	fmt.Fprint(to, `# max_memory = "2.5GiB"  # for each device
-# temp_limit = 85        # pause a card at this many degrees Celsius
+# temp_limit = 85        # pause a card at this many degrees Celsius; otherwise 5 under its critical one
 # api = "4067"           # a web page at http://127.0.0.1:4067/
 # log_file = 'adit.log'
 
@@ -169,7 +88,7 @@ algo = %q
 	}
 	for _, pool := range pools {
 		fmt.Fprintf(to, "[[pool]]\nurl = %q\nuser = %q\npass = %q\n\n",
-			cmp.Or(pool.URL, "stratum+tcp://pool.example:3333"), cmp.Or(pool.User, "WALLET.rig1"), cmp.Or(pool.Pass, noPassword))
+			cmp.Or(pool.URL, "stratum+tcp://pool.example:3333"), cmp.Or(pool.User, exampleWallet+"rig1"), cmp.Or(pool.Pass, config.NoPassword))
 	}
 	fmt.Fprint(to, `# Each device's knobs, as the miner would choose them; "adit algos" explains them. One that you
 # set comes before any tuning, and never falls back: it works or is an error.

@@ -43,6 +43,9 @@ type Host struct {
 // Run sets up the log, runs a command, and logs its error as well as returning it. A *config.Error
 // means that the command line or the config is wrong. That ctx has ended is no error.
 func Run(ctx context.Context, c *config.Config, out io.Writer, command func(*Host) error) error {
+	if err := checkLogFile(c); err != nil {
+		return err
+	}
 	options := console.Options{File: c.LogFile, JSON: c.LogFormat == "json", NoColor: c.NoColor, Debug: c.Debug}
 	screen, err := console.Open(options)
 	if err != nil {
@@ -64,6 +67,12 @@ type LoggedError struct{ error }
 
 // Unwrap gives the error itself.
 func (e *LoggedError) Unwrap() error { return e.error }
+
+// isMistake says whether an error is the user's to mend, and not a fault or a limit of the machine.
+func isMistake(err error) bool {
+	_, is := errors.AsType[*config.Error](err)
+	return is
+}
 
 // algorithm gives the one algorithm that a command runs. If none is named, that is `fallback`, unless that is empty.
 func (h *Host) algorithm(fallback string) (*algo.Algorithm, error) {

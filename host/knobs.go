@@ -166,12 +166,13 @@ func uses(plan *algo.Plan, key string) bool {
 	return false
 }
 
-// warnOfIdleKnobs names the user's knobs that belong to other kernels than those that will run.
-func (h *Host) warnOfIdleKnobs(m *machine, d *device, a *algo.Algorithm, s setting) {
+// idleKnobs names the user's knobs that belong to other kernels than those that will run.
+func (h *Host) idleKnobs(m *machine, d *device, a *algo.Algorithm, s setting) (idle []string) {
 	user, places := h.userKnobs(m, d, a)
 	for _, key := range slices.Sorted(maps.Keys(user)) {
 		if !uses(s.plan, key) {
-			logrus.Warnf("%s: %s has no effect on %s on device %d, with %v", places[key], key, a.Name, d.index, s)
+			idle = append(idle, fmt.Sprintf("%s: %s has no effect on %s on device %d, with %v", places[key], key, a.Name, d.index, s))
 		}
 	}
+	return idle
 }

@@ -159,6 +159,12 @@ func TestExampleConfigsPlanOnAMixedRig(t *testing.T) {
 			if err != nil || len(starters) != len(m.chosen) {
 				t.Errorf("%s, %s: %v, %v", name, a.Name, err, planErr)
 			}
+			// A knob in an example would stand above the tuner's on every rig that copies it.
+			for _, d := range m.chosen {
+				if pinned, _ := h.userKnobs(m, d, a); len(pinned) > 0 {
+					t.Errorf("%s sets %v on %v", name, pinned, d)
+				}
+			}
 		}
 	}
 }
@@ -170,7 +176,7 @@ func TestSmallCardIsLeftOut(t *testing.T) {
 	if starters, err := h.starters(&machine{chosen: devicesOf(small, a770)}, a); len(starters) != 1 || starters[0].device.vendor != "intel" {
 		t.Errorf("beside a large card: %v", err)
 	}
-	if _, err := h.starters(&machine{chosen: devicesOf(small)}, a); !isShortOfMemory(err) || !strings.Contains(err.Error(), "GT 710") {
+	if _, err := h.starters(&machine{chosen: devicesOf(small)}, a); !errors.As(err, new(*algo.MemoryError)) || !strings.Contains(err.Error(), "GT 710") {
 		t.Errorf("alone: %v", err)
 	}
 }

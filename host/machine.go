@@ -57,13 +57,27 @@ func (h *Host) announce(m *machine) {
 	} else if at := slices.IndexFunc(m.chosen, func(d *device) bool { return d.kind == processor }); at >= 0 {
 		logrus.Warnf("%v is the CPU, which is very slow; if -d was to choose a card, see `adit devices`", m.chosen[at])
 	}
-	h.warnOfIdleEntries(m)
+	for _, idle := range h.idleEntries(m) {
+		logrus.Warn(idle)
+	}
 }
 
-func (h *Host) warnOfIdleEntries(m *machine) {
+// idleEntries names the file's device entries that apply to nothing, and says why.
+func (h *Host) idleEntries(m *machine) (idle []string) {
 	for _, entry := range h.config.Entries {
-		if !slices.ContainsFunc(m.all, func(d *device) bool { return d.matches(entry.Match) }) {
-			logrus.Warnf("%s: no device here matches %q, so it has no effect", entry.Place, entry.Match)
+		matches := func(d *device) bool { return d.matches(entry.Match) }
+		var why string
+		switch running := h.config.Algorithm; {
+		case !slices.ContainsFunc(m.all, matches):
+			why = fmt.Sprintf("no device here matches %q", entry.Match)
+		case !slices.ContainsFunc(m.chosen, matches):
+			why = fmt.Sprintf("no device that is chosen matches %q", entry.Match)
+		case running != nil && entry.Algorithm != nil && entry.Algorithm != running:
+			why = fmt.Sprintf("it is for %s, and every device runs %s", entry.Algorithm.Name, running.Name)
+		default:
+			continue
 		}
+		idle = append(idle, fmt.Sprintf("%s: %s, so it has no effect", entry.Place, why))
 	}
+	return idle
 }

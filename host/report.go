@@ -13,16 +13,12 @@ import (
 
 // Report sets benchmark files side by side: in a table and, unless htmlPath is empty, on a page.
 func (h *Host) Report(paths []string, htmlPath string) error {
-	if err := checkOutput("html", htmlPath); err != nil {
+	if err := h.checkOutputs(paths, output{"html", htmlPath, report.Page}); err != nil {
 		return err
 	}
-	page, _ := os.Stat(htmlPath)
 	for _, path := range paths {
-		switch file, err := os.Stat(path); {
-		case errors.Is(err, fs.ErrNotExist):
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 			return config.Errorf("there is no file %s; `adit bench --json FILE` writes one", path)
-		case err == nil && os.SameFile(file, page):
-			return config.Errorf("--html %s would replace a benchmark file; name another", htmlPath)
 		}
 	}
 	comparison, err := report.Compare(paths)

@@ -44,10 +44,10 @@ func (h *Host) starters(m *machine, a *algo.Algorithm) ([]*starter, error) {
 	for _, d := range m.chosen {
 		s, err := h.starter(m, d, a)
 		switch {
-		case isShortOfMemory(err):
-			unfit = append(unfit, err)
-		case err != nil:
+		case isMistake(err):
 			return nil, err
+		case err != nil:
+			unfit = append(unfit, err)
 		default:
 			if twin := slices.IndexFunc(starters, s.compilesLike); twin >= 0 {
 				s.gate = starters[twin].gate
@@ -68,17 +68,14 @@ func (s *starter) compilesLike(other *starter) bool {
 	return s.device.name == other.device.name && slices.Equal(s.settings[0].plan.Programs, other.settings[0].plan.Programs)
 }
 
-func isShortOfMemory(err error) bool {
-	var short *algo.MemoryError
-	return errors.As(err, &short)
-}
-
 func (h *Host) starter(m *machine, d *device, a *algo.Algorithm) (*starter, error) {
 	settings, err := h.settings(m, d, a)
 	if err != nil {
 		return nil, err
 	}
-	h.warnOfIdleKnobs(m, d, a, settings[0])
+	for _, idle := range h.idleKnobs(m, d, a, settings[0]) {
+		logrus.Warn(idle)
+	}
 	// Runtimes for processors compile everything twice when asked for a binary, and PoCL has a cache of its own.
 	setup := worker.Setup{Device: d.ref, Algorithm: a.Name, MaxMemory: h.config.MaxMemory}
 	if d.kind != processor {
