@@ -44,12 +44,7 @@ func (h *Host) Bench(ctx context.Context, options BenchOptions) error {
 	var results []report.Result
 	var failures []error
 	for _, round := range rounds {
-		var trials []*trial
-		for _, s := range round.starters {
-			s.setup.Profile = options.Profile
-			trials = append(trials, newTrial(round.algorithm, s, h.config.PersonalFor(round.algorithm), cmp.Or(h.config.TimeLimit, defaultBenchTime)))
-		}
-		measured, failed := h.runTrials(ctx, trials)
+		measured, failed := h.benchRound(ctx, round, cmp.Or(h.config.TimeLimit, defaultBenchTime), options.Profile)
 		results, failures = append(results, measured...), append(failures, failed...)
 	}
 	if len(results) > 0 {
@@ -142,14 +137,15 @@ func follow[T any](h *Host, items []T, line func(T) string) (stop func()) {
 	})
 }
 
-func (h *Host) runTrials(ctx context.Context, trials []*trial) (results []report.Result, failures []error) {
-	starters := make([]*starter, len(trials))
-	for i, t := range trials {
-		starters[i] = t.starter
+func (h *Host) benchRound(ctx context.Context, r round, length time.Duration, profile bool) (results []report.Result, failures []error) {
+	trials := make([]*trial, len(r.starters))
+	for i, s := range r.starters {
+		s.setup.Profile = profile
+		trials[i] = newTrial(r.algorithm, s, h.config.PersonalFor(r.algorithm), length)
 	}
 	stop := follow(h, trials, (*trial).progressLine)
 	measured, errs := make([]report.Result, len(trials)), make([]error, len(trials))
-	onEach(starters, func(i int) { measured[i], errs[i] = trials[i].measure(ctx) })
+	onEach(r.starters, func(i int) { measured[i], errs[i] = trials[i].measure(ctx) })
 	stop()
 
 	for i, t := range trials {

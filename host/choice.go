@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"adit/cl"
-	"adit/host/config"
 	"adit/host/internal/work"
 	"adit/host/internal/worker"
 )
@@ -23,6 +22,8 @@ type device struct {
 	kind   kind
 	info   *cl.DeviceInfo
 	ref    worker.Ref
+	// heat is set once the device is chosen.
+	heat *heatGuard
 }
 
 func (d *device) String() string { return fmt.Sprintf("device %d (%s)", d.index, d.name) }
@@ -43,9 +44,9 @@ var vendors = []struct {
 	id    uint32
 	words []string
 }{
-	{"intel", 0x8086, []string{"intel"}},
-	{"amd", 0x1002, []string{"amd", "advanced micro devices"}},
-	{"nvidia", 0x10de, []string{"nvidia"}},
+	{"intel", cl.VendorIntel, []string{"intel"}},
+	{"amd", cl.VendorAMD, []string{"amd", "advanced micro devices"}},
+	{"nvidia", cl.VendorNVIDIA, []string{"nvidia"}},
 }
 
 func vendorOf(info *cl.DeviceInfo) string {
@@ -60,14 +61,14 @@ func vendorOf(info *cl.DeviceInfo) string {
 
 func newDevice(listing *worker.Listing, at int) *device {
 	info := &listing.Devices[at]
-	d := &device{name: work.Printable(info.Name), vendor: vendorOf(info), info: info, ref: listing.Ref(at)}
+	d := &device{name: work.Printable(cl.StableName(info.Name)), vendor: vendorOf(info), info: info, ref: listing.Ref(at)}
 	if info.Board != "" {
 		d.name = fmt.Sprintf("%s (%s)", work.Printable(info.Board), d.name)
 	}
 	switch {
 	case !info.GPU:
 		d.kind = processor
-	case info.SharedMemory:
+	case info.Integrated():
 		d.kind = integrated
 	}
 	return d
@@ -149,16 +150,14 @@ func bare(name string) string {
 
 // choose picks from devices that arrange has ordered. Of those that one pattern matches it takes the
 // first kind only, so "intel" means the Arc cards and not the processor's own GPU beside them.
-func choose(devices []*device, patterns []string) ([]*device, error) {
+func choose(devices []*device, patterns []string) (chosen []*device, unmatched []string) {
 	if len(patterns) == 0 {
 		patterns = []string{"all"}
 	}
-	var chosen []*device
 	for _, pattern := range patterns {
 		matched := slices.DeleteFunc(slices.Clone(devices), func(d *device) bool { return !d.matches(pattern) })
 		if len(matched) == 0 {
-			return nil, config.Errorf("no device matches %q; `adit devices` lists the %d that OpenCL offers, and `adit doctor` says why a card is missing",
-				pattern, len(devices))
+			unmatched = append(unmatched, pattern)
 		}
 		for _, d := range matched {
 			if d.kind == matched[0].kind && !slices.Contains(chosen, d) {
@@ -166,5 +165,5 @@ func choose(devices []*device, patterns []string) ([]*device, error) {
 			}
 		}
 	}
-	return chosen, nil
+	return chosen, unmatched
 }

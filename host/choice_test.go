@@ -76,6 +76,9 @@ func TestChoiceOnRealRigs(t *testing.T) {
 		{mixed, "0,07:00.0", "none"},
 		{[]cl.DeviceInfo{h100, a770}, "0001:03:00.0", "1=H100"},
 		{[]cl.DeviceInfo{pocl, uhd}, "", "0=UHD"},
+		{[]cl.DeviceInfo{radeon("gfx1036", "AMD Radeon Graphics", "0000:01:00.0"), radeonVII}, "", "0=VII"},
+		{[]cl.DeviceInfo{under("rusticl", radeon("AMD Radeon Graphics (radeonsi, renoir, LLVM 19.1.7, DRM 3.61, 6.12.10)", "", ""), "0000:01:00.0"), a770}, "", "0=A770"},
+		{[]cl.DeviceInfo{radeonVII, radeonVII}, "", "0=VII"},
 		{[]cl.DeviceInfo{rtx, uhd}, "intel", "1=UHD"},
 		{[]cl.DeviceInfo{under("Clover", radeonVII, ""), under("Clover", radeonVII, ""), a770}, "", "0=A770 1=VII 2=VII"},
 		{[]cl.DeviceInfo{pocl, intelCPU, pocl}, "", "0=i5 1=pthread 2=pthread"},
@@ -86,13 +89,13 @@ func TestChoiceOnRealRigs(t *testing.T) {
 		reversed := slices.Clone(c.rig)
 		slices.Reverse(reversed)
 		for _, rig := range [][]cl.DeviceInfo{c.rig, reversed} {
-			chosen, err := choose(devicesOf(rig...), strings.FieldsFunc(c.patterns, func(r rune) bool { return r == ',' }))
+			chosen, unmatched := choose(devicesOf(rig...), strings.FieldsFunc(c.patterns, func(r rune) bool { return r == ',' }))
 			right := slices.EqualFunc(chosen, strings.Fields(c.want), func(d *device, want string) bool {
 				index, name, _ := strings.Cut(want, "=")
 				return fmt.Sprint(d.index) == index && strings.Contains(d.name, name) && d.info.Platform != "rusticl"
 			})
-			if !right && (err == nil || c.want != "none") {
-				t.Errorf("-d %q chose %v (%v), not %s", c.patterns, chosen, err, c.want)
+			if !right && (unmatched == nil || c.want != "none") {
+				t.Errorf("-d %q chose %v and missed %q, not %s", c.patterns, chosen, unmatched, c.want)
 			}
 		}
 	}

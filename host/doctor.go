@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -11,29 +12,42 @@ import (
 	"adit/cl"
 	"adit/host/internal/algo"
 	"adit/host/internal/doctor"
+	"adit/host/internal/report"
 	"adit/host/internal/worker"
 )
 
 // doctorPatience is how long the drivers may take to list their devices.
 const doctorPatience = 20 * time.Second
 
-// Doctor writes why a card is missing or slow, and fails if it finds a fault.
-func (h *Host) Doctor(ctx context.Context) error {
-	report := doctor.Examine(doctor.OpenCL{
-		List:  func(env ...string) doctor.Listing { return listForDoctor(ctx, env) },
-		Needs: unmetNeeds,
-	})
+// Doctor writes why a card is missing or slow, and fails if it finds a fault. Unless reportPath is empty,
+// it goes on to try the devices, and writes all that it has seen to that file.
+func (h *Host) Doctor(ctx context.Context, reportPath string) error {
+	if err := h.checkOutputs(nil, output{"report", reportPath, report.Checkup}); err != nil {
+		return err
+	}
+	c := &checkup{}
+	findings := doctor.Examine(doctor.OpenCL{Needs: unmetNeeds, List: func(env ...string) doctor.Listing {
+		listing := listForDoctor(ctx, env)
+		c.Listings = append(c.Listings, driverListing{report.Public(strings.Join(env, " ")), listing.Devices, report.Public(strings.Join(listing.Problems, "; "))})
+		return listing
+	}})
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if _, err := fmt.Fprint(h.out, report); err != nil {
+	_, err := fmt.Fprint(h.out, findings)
+	switch faults := findings.Faults(); {
+	case faults > 0:
+		err = errors.Join(err, fmt.Errorf("the doctor found %s", english.Plural(faults, "fault", "")))
+	case err == nil && reportPath == "":
+		_, err = fmt.Fprintln(h.out, "No fault found. `adit selftest` tries the kernels on each device.")
+	}
+	if reportPath == "" {
 		return err
 	}
-	if faults := report.Faults(); faults > 0 {
-		return fmt.Errorf("the doctor found %s", english.Plural(faults, "fault", ""))
+	for line := range strings.Lines(findings.String()) {
+		c.note(&c.Findings, strings.TrimSuffix(line, "\n"))
 	}
-	_, err := fmt.Fprintln(h.out, "No fault found. `adit selftest` tries the kernels on each device.")
-	return err
+	return errors.Join(err, h.writeCheckup(ctx, c, reportPath))
 }
 
 func listForDoctor(ctx context.Context, env []string) doctor.Listing {

@@ -19,6 +19,8 @@ import (
 type setting struct {
 	knobs algo.Knobs
 	plan  *algo.Plan
+	// memoryLimit is the one that the plan was made for.
+	memoryLimit uint64
 	// tuned names the stored knobs that are among them, if any are.
 	tuned string
 }
@@ -85,29 +87,49 @@ func shippedLayers(table []configs.Tuning, d *device, a *algo.Algorithm, user al
 	return layers
 }
 
-// storedLayers gives the knobs that are on record for a device, best first.
-func (h *Host) storedLayers(d *device, a *algo.Algorithm, user algo.Knobs) ([]layer, error) {
-	table, err := configs.Tunings()
-	return append(h.savedLayer(d, a, user), shippedLayers(table, d, a, user)...), err
+// settings is resolve for the memory that the device has to spare now.
+func (h *Host) settings(m *machine, d *device, a *algo.Algorithm) ([]setting, error) {
+	return h.resolve(m, d, a, h.memoryLimit(d, d.sensors().Memory()))
 }
 
-// settings lists what to try on a device, best first. A knob that cannot work gives a *config.Error
-// that names its place, and too little memory an *algo.MemoryError.
-func (h *Host) settings(m *machine, d *device, a *algo.Algorithm) ([]setting, error) {
-	user, places := h.userKnobs(m, d, a)
-	stored, err := h.storedLayers(d, a, user)
+// resolve lists what to try on a device, best first: within a memory limit or, if nothing fits that, in
+// the least that the device allows. A knob of the user's that cannot work gives a *config.Error that
+// names its place. Any other error is the device's own, such as an *algo.MemoryError.
+func (h *Host) resolve(m *machine, d *device, a *algo.Algorithm, limit uint64) ([]setting, error) {
+	table, err := configs.Tunings()
 	if err != nil {
 		return nil, err
 	}
-	list, err := rank(d, a, user, stored, h.config.MaxMemory)
-	if bad := (*algo.KnobError)(nil); errors.As(err, &bad) && places[bad.Key] != "" {
-		return nil, config.Errorf("%s: for %s on %v: %w", places[bad.Key], a.Name, d, err)
-	} else if bad != nil && len(user) > 0 {
-		return nil, config.Errorf("the knobs set for %s on %v do not go together: %w", a.Name, d, err)
-	} else if err != nil {
-		return nil, fmt.Errorf("%v: %w", d, err)
+	user, places := h.userKnobs(m, d, a)
+	within := func(limit uint64) ([]setting, error) {
+		return rank(d, a, user, append(h.savedLayers(d, a, user, limit), shippedLayers(table, d, a, user)...), limit)
 	}
-	return list, nil
+	most := h.mostMemory(d)
+	list, err := within(limit)
+	if short, is := errors.AsType[*algo.MemoryError](err); is && limit < short.Need && short.Need < most {
+		list, err = within(short.Need)
+	}
+	if err != nil && limit < most {
+		list, err = within(most)
+	}
+	if err == nil {
+		return list, nil
+	}
+
+	bad, isKnob := errors.AsType[*algo.KnobError](err)
+	if isKnob {
+		// A card that could not mine without the user's knobs either is no mistake of the user's.
+		if _, unfit := rank(d, a, nil, nil, most); unfit != nil {
+			err, isKnob = unfit, false
+		}
+	}
+	switch {
+	case !isKnob:
+		return nil, fmt.Errorf("%v: %w", d, err)
+	case places[bad.Key] != "":
+		return nil, config.Errorf("%s: for %s on %v: %w", places[bad.Key], a.Name, d, err)
+	}
+	return nil, config.Errorf("the knobs set for %s on %v do not go together: %w", a.Name, d, err)
 }
 
 // rank lays the user's knobs over each stored layer, then over the defaults, and then over each other
@@ -119,7 +141,7 @@ func rank(d *device, a *algo.Algorithm, user algo.Knobs, stored []layer, maxMemo
 		plan, err := a.Plan(d.info, knobs, maxMemory)
 		if err == nil && !slices.ContainsFunc(list, func(s setting) bool { return maps.Equal(s.plan.Knobs, plan.Knobs) }) &&
 			(len(list) == 0 || heeds(plan, list[0].plan, user)) {
-			list = append(list, setting{knobs, plan, base.name})
+			list = append(list, setting{knobs, plan, maxMemory, base.name})
 		}
 		return err
 	}

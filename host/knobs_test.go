@@ -1,22 +1,16 @@
 package host
 
 import (
-	"context"
 	"errors"
-	"io"
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
-
-	"github.com/sirupsen/logrus"
 
 	"adit/cl"
 	"adit/configs"
 	"adit/host/config"
 	"adit/host/internal/algo"
-	"adit/host/internal/worker"
 )
 
 func mustLookUp(t *testing.T, name string) *algo.Algorithm {
@@ -165,52 +159,6 @@ func TestExampleConfigsPlanOnAMixedRig(t *testing.T) {
 					t.Errorf("%s sets %v on %v", name, pinned, d)
 				}
 			}
-		}
-	}
-}
-
-func TestSmallCardIsLeftOut(t *testing.T) {
-	logrus.SetOutput(io.Discard)
-	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
-	h, a, small := &Host{config: &config.Config{}}, mustLookUp(t, "zhash"), nvidia("NVIDIA GeForce GT 710", "0000:09:00.0", 980)
-	if starters, err := h.starters(&machine{chosen: devicesOf(small, a770)}, a); len(starters) != 1 || starters[0].device.vendor != "intel" {
-		t.Errorf("beside a large card: %v", err)
-	}
-	if _, err := h.starters(&machine{chosen: devicesOf(small)}, a); !errors.As(err, new(*algo.MemoryError)) || !strings.Contains(err.Error(), "GT 710") {
-		t.Errorf("alone: %v", err)
-	}
-}
-
-func TestStarterFallsBackOnlyBeforeItsFirstWorker(t *testing.T) {
-	logrus.SetOutput(io.Discard)
-	wrong := &worker.Failure{Wrong: true, Text: "the self-test failed"}
-	for _, c := range []struct {
-		// Each launch has the next of the outcomes, and the starter is asked `starts` times.
-		outcomes []error
-		starts   int
-		tried    string
-		last     error
-	}{
-		{[]error{wrong, nil}, 1, "ab", nil},
-		{[]error{wrong, worker.ErrFroze, wrong}, 1, "abc", wrong},
-		{[]error{worker.ErrDied, nil}, 1, "aa", nil},
-		{[]error{worker.ErrDied, worker.ErrDied, nil}, 1, "aab", nil},
-		{[]error{wrong, nil, wrong, nil}, 3, "abbb", nil},
-	} {
-		var tried string
-		s := &starter{device: devicesOf(a770)[0], gate: newGate(), launch: func(_ context.Context, setup worker.Setup, _ worker.Watch) (*worker.Process, error) {
-			tried += setup.Knobs["variant"]
-			return &worker.Process{}, c.outcomes[len(tried)-1]
-		}}
-		for _, variant := range []string{"a", "b", "c"} {
-			s.settings = append(s.settings, setting{knobs: algo.Knobs{"variant": variant}, plan: &algo.Plan{}})
-		}
-		var err error
-		for range c.starts {
-			_, err = s.start(t.Context(), nil)
-		}
-		if tried != c.tried || !errors.Is(err, c.last) {
-			t.Errorf("with %v it tried %q and gave %v", c.outcomes, tried, err)
 		}
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"adit/host/internal/algo"
 	"adit/host/internal/report"
 	"adit/host/internal/rig"
-	"adit/host/internal/sensor"
 	"adit/host/internal/work"
 	"adit/host/internal/worker"
 )
@@ -23,6 +22,7 @@ type trial struct {
 	algorithm *algo.Algorithm
 	starter   *starter
 	job       work.Job
+	length    time.Duration
 	retarget  chan work.Target
 
 	mutex     sync.Mutex
@@ -37,7 +37,7 @@ func newTrial(a *algo.Algorithm, s *starter, personal work.Personal, length time
 	if a.Verify == nil {
 		job.Coinbase, job.Target = &work.Coinbase{ExtranonceSize: 4}, work.TargetFromWork(1<<32)
 	}
-	return &trial{algorithm: a, starter: s, job: job, retarget: make(chan work.Target, 1), stopwatch: stopwatch{algorithm: a, length: length}}
+	return &trial{algorithm: a, starter: s, job: job, length: length}
 }
 
 // Run gives the job, and gives it again when its target changes.
@@ -61,13 +61,31 @@ func (t *trial) Submit(_ work.Share, done func(work.Verdict)) {
 
 var errMeasured = errors.New("the benchmark is over")
 
-// measure runs the trial. If ctx ends first, the error is its cause.
-func (t *trial) measure(ctx context.Context) (report.Result, error) {
+// maxRuns is how often a benchmark is begun on a card that gets too hot in it.
+const maxRuns = 5
+
+// measure runs the trial, and again if the device had to rest. If ctx ends first, the error is its cause.
+func (t *trial) measure(ctx context.Context) (result report.Result, err error) {
+	runs := 0
+	err = t.starter.device.heat.whileCool(ctx, func(ctx context.Context) (err error) {
+		if runs++; runs > maxRuns {
+			return fmt.Errorf("%v got too hot in each of %d runs; see to its cooling, or shorten the run with --time-limit", t.starter.device, maxRuns)
+		}
+		result, err = t.measureOnce(ctx)
+		return err
+	})
+	return result, err
+}
+
+func (t *trial) measureOnce(ctx context.Context) (report.Result, error) {
+	t.mutex.Lock()
+	t.stopwatch, t.ready, t.watts, t.retarget = stopwatch{algorithm: t.algorithm, length: t.length}, nil, nil, make(chan work.Target, 1)
+	t.mutex.Unlock()
 	ctx, end := context.WithCancelCause(ctx)
 	d, card := t.starter.device, t.starter.card()
 	card.Open = t.openOnce(card, end)
 	var watcher sync.WaitGroup
-	watcher.Go(func() { d.sensors().Watch(ctx, t.sense) })
+	watcher.Go(func() { d.heat.follow(ctx, t.sense) })
 	err := rig.New(rig.Config{Algorithm: t.algorithm, Cards: []rig.Card{card}, Quiet: true, Checked: func(b rig.Batch) {
 		if t.take(b) {
 			end(errMeasured)
@@ -126,11 +144,11 @@ func (t *trial) take(batch rig.Batch) bool {
 }
 
 // sense keeps the power drawn once the load has lasted a second: a reading is a mean over the last one.
-func (t *trial) sense(reading sensor.Reading) {
+func (t *trial) sense(now *heat) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if reading.Watts != nil && t.stopwatch.running && t.stopwatch.warmUp.busy+t.stopwatch.total.busy >= time.Second {
-		t.watts = append(t.watts, *reading.Watts)
+	if now.reading.Watts != nil && t.stopwatch.running && t.stopwatch.warmUp.busy+t.stopwatch.total.busy >= time.Second {
+		t.watts = append(t.watts, *now.reading.Watts)
 	}
 }
 

@@ -25,7 +25,7 @@ func (h *Host) Mine(ctx context.Context) error {
 	if err := h.tryPorts(); err != nil {
 		return err
 	}
-	m, err := h.openMachine(ctx)
+	m, err := h.openForMining(ctx)
 	if err != nil {
 		return err
 	}

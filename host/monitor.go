@@ -77,7 +77,7 @@ func (h *Host) monitor(r *rig.Rig, starters []*starter) (stop func(), err error)
 	}
 	watchers.Go(func() { h.console.Watch(ctx, r.Snapshot) })
 	for _, s := range starters {
-		watchers.Go(func() { s.device.sensors().Watch(ctx, heatGuard(r, s.device.index, h.config.TempLimit)) })
+		watchers.Go(func() { s.device.heat.steer(ctx, r) })
 	}
 	return stop, nil
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"adit/host/internal/console"
-	"adit/host/internal/worker"
 )
 
 // SelfTest searches the known answers on each chosen device: of the algorithm that is named, or else of all.
@@ -46,10 +45,14 @@ func (h *Host) testRound(ctx context.Context, r round) []error {
 	defer follow(h, r.starters, (*starter).startingLine)()
 	errs := make([]error, len(r.starters))
 	onEach(r.starters, func(i int) {
-		var p *worker.Process
-		if p, errs[i] = r.starters[i].start(ctx, nil); errs[i] == nil {
-			p.Close()
-		}
+		s := r.starters[i]
+		errs[i] = s.device.heat.whileCool(ctx, func(ctx context.Context) error {
+			p, err := s.start(ctx, nil)
+			if err == nil {
+				p.Close()
+			}
+			return err
+		})
 	})
 	return errs
 }

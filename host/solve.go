@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"adit/host/internal/algo"
 	"adit/host/internal/work"
@@ -33,21 +34,24 @@ func (h *Host) Solve(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s := &solver{host: h, machine: m, algorithm: a, starter: starter, out: bufio.NewWriter(h.out)}
-	err = s.run(ctx, readLines(ctx, h.in))
-	if s.worker != nil {
-		s.worker.Close()
+	s := &solver{
+		host: h, algorithm: a, starter: starter, announce: sync.OnceFunc(func() { h.announce(m) }),
+		input: readLines(ctx, h.in), out: bufio.NewWriter(h.out),
 	}
-	return err
+	return starter.device.heat.whileCool(ctx, s.run)
 }
 
 // A solver keeps a worker supplied with lines, and writes their answers in order.
 type solver struct {
 	host      *Host
-	machine   *machine
 	algorithm *algo.Algorithm
 	starter   *starter
+	announce  func()
 	out       *bufio.Writer
+
+	// input is nil once it has ended, or has brought a line that is malformed.
+	input     <-chan *line
+	malformed error
 
 	// worker is started by the first line that needs it, so a malformed input is refused at once.
 	worker *worker.Process
@@ -57,10 +61,21 @@ type solver struct {
 	written int
 }
 
-func (s *solver) run(ctx context.Context, input <-chan *line) error {
-	var malformed error
-	for input != nil || len(s.pending) > 0 {
-		lines := input
+// run goes on where it was stopped, with a worker of its own.
+func (s *solver) run(ctx context.Context) error {
+	defer func() {
+		if s.worker != nil {
+			s.worker.Close()
+		}
+		s.worker = nil
+	}()
+	for _, task := range s.pending {
+		if err := s.send(ctx, task); err != nil {
+			return fmt.Errorf("%v: %w", s.starter.device, err)
+		}
+	}
+	for s.input != nil || len(s.pending) > 0 {
+		lines := s.input
 		if len(s.pending) == linesAhead {
 			lines = nil
 		}
@@ -79,11 +94,12 @@ func (s *solver) run(ctx context.Context, input <-chan *line) error {
 			err = s.take(report.Result)
 		case l := <-lines:
 			if l == nil {
-				input = nil
+				s.input = nil
 			} else if task := s.taskOf(l); l.err != nil {
-				input, malformed = nil, l.err
+				s.input, s.malformed = nil, l.err
 			} else {
-				err = s.queue(ctx, task)
+				s.pending = append(s.pending, task)
+				err = s.send(ctx, task)
 			}
 		}
 		if err != nil {
@@ -93,7 +109,7 @@ func (s *solver) run(ctx context.Context, input <-chan *line) error {
 			return err
 		}
 	}
-	return malformed
+	return s.malformed
 }
 
 func (s *solver) taskOf(l *line) worker.Task {
@@ -111,13 +127,12 @@ func (s *solver) taskOf(l *line) worker.Task {
 	return task
 }
 
-func (s *solver) queue(ctx context.Context, task worker.Task) (err error) {
-	s.pending = append(s.pending, task)
+func (s *solver) send(ctx context.Context, task worker.Task) (err error) {
 	if task.Count == 0 {
 		return nil
 	}
 	if s.worker == nil {
-		s.host.announce(s.machine)
+		s.announce()
 		if s.worker, err = s.starter.start(ctx, nil); err != nil {
 			return err
 		}
@@ -133,7 +148,7 @@ func (s *solver) take(result *worker.Result) error {
 	if len(findings.Faults) > 0 {
 		return fmt.Errorf("line %d got a wrong result, at %w", task.ID, findings.Faults[0])
 	}
-	task.Count -= result.Count
+	task.First, task.Count = task.First+result.Count, task.Count-result.Count
 	slices.SortStableFunc(findings.Shares, func(a, b work.Share) int { return bytes.Compare(a.Solution, b.Solution) })
 	for _, share := range findings.Shares {
 		separator := ","

@@ -21,15 +21,19 @@ import (
 const slowStart = 3 * time.Second
 
 // A starter starts one device's workers for one algorithm. The first that passes its self-test
-// settles the knobs for all later ones.
+// settles the knobs for all later ones, for as long as their memory can be had.
 type starter struct {
-	device   *device
+	device *device
+	// settings are those that are left to try, best first.
 	settings []setting
-	setup    worker.Setup
-	watch    worker.Watch
-	launch   func(context.Context, worker.Setup, worker.Watch) (*worker.Process, error)
-	gate     *gate
-	settled  bool
+	// replan lists them anew, within a limit or, with 0, within what the device has to spare now.
+	replan func(limit uint64) ([]setting, error)
+	setup  worker.Setup
+	watch  worker.Watch
+	launch func(context.Context, worker.Setup, worker.Watch) (*worker.Process, error)
+	gate   *gate
+	// used is set by the first start, and settled by one that has worked.
+	used, settled bool
 	// started, unless it is nil, hears of each worker that a rig gets.
 	started func()
 	// step is the latest of a first start, or nil before any.
@@ -65,7 +69,7 @@ func (h *Host) starters(m *machine, a *algo.Algorithm) ([]*starter, error) {
 }
 
 func (s *starter) compilesLike(other *starter) bool {
-	return s.device.name == other.device.name && slices.Equal(s.settings[0].plan.Programs, other.settings[0].plan.Programs)
+	return s.device.model() == other.device.model() && slices.Equal(s.settings[0].plan.Programs, other.settings[0].plan.Programs)
 }
 
 func (h *Host) starter(m *machine, d *device, a *algo.Algorithm) (*starter, error) {
@@ -77,13 +81,18 @@ func (h *Host) starter(m *machine, d *device, a *algo.Algorithm) (*starter, erro
 		logrus.Warn(idle)
 	}
 	// Runtimes for processors compile everything twice when asked for a binary, and PoCL has a cache of its own.
-	setup := worker.Setup{Device: d.ref, Algorithm: a.Name, MaxMemory: h.config.MaxMemory}
+	setup := worker.Setup{Device: d.ref, Algorithm: a.Name}
 	if d.kind != processor {
 		setup.CacheDir = cacheDir()
 	}
 	return &starter{
 		device: d, settings: settings, launch: m.launcher.Open, gate: newGate(), watch: worker.Watch{Patience: h.config.StallLimit},
-		setup: setup,
+		setup: setup, replan: func(limit uint64) ([]setting, error) {
+			if limit == 0 {
+				return h.settings(m, d, a)
+			}
+			return h.resolve(m, d, a, limit)
+		},
 	}, nil
 }
 
@@ -109,8 +118,29 @@ func (s *starter) card() rig.Card {
 func (s *starter) start(ctx context.Context, progress func(worker.Progress)) (*worker.Process, error) {
 	if s.settled {
 		s.watch.Progress = progress
-		return s.attempt(ctx)
+		p, err := s.attempt(ctx)
+		if !errors.Is(err, worker.ErrNoMemory) {
+			return p, err
+		}
+		s.unsettle()
 	}
+	if s.used {
+		// The fault that failed the last start may have passed, so the best setting gets another chance.
+		settings, err := s.replan(0)
+		if err != nil {
+			return nil, err
+		}
+		s.settings = settings
+	}
+	s.used = true
+	return s.settle(ctx, progress)
+}
+
+// unsettle has the next start plan anew, and gives it the time to compile.
+func (s *starter) unsettle() { s.settled, s.setup.Overcommit, s.watch.Starting = false, false, 0 }
+
+// settle tries the settings in turn.
+func (s *starter) settle(ctx context.Context, progress func(worker.Progress)) (*worker.Process, error) {
 	tellTwins := s.gate.pass(ctx)
 	defer s.gate.open()
 	s.watch.Progress = func(step worker.Progress) {
@@ -131,22 +161,50 @@ func (s *starter) start(ctx context.Context, progress func(worker.Progress)) (*w
 			p, err = s.attempt(ctx)
 		}
 		if err == nil {
-			s.settled = true
+			// What a killed worker held may not count as free yet when the next one asks.
+			s.settled, s.setup.Overcommit = true, true
 			logrus.Infof("%v passed the self-test for %s: %v, %s", s.device, s.setup.Algorithm, s.settings[0], humanize.IBytes(p.Ready().MemoryBytes))
 			logrus.Debugf("device %d has the knobs %v", s.device.index, p.Ready().Knobs)
 		}
-		if err == nil || ctx.Err() != nil || len(s.settings) == 1 {
+		// No other setting helps a card that cannot be reached.
+		if err == nil || ctx.Err() != nil || errors.Is(err, worker.ErrNoDevice) {
 			return p, err
+		}
+		if s.shrink(err) {
+			continue
+		}
+		if len(s.settings) == 1 {
+			return nil, err
 		}
 		logrus.Warnf("device %d: falling back to %v, since %v failed: %v", s.device.index, s.settings[1], s.settings[0], err)
 		s.settings = s.settings[1:]
 	}
 }
 
+// shrink answers a want of memory with the settings of a smaller layout. It says whether there is
+// reason to try again.
+func (s *starter) shrink(err error) bool {
+	failure, _ := errors.AsType[*worker.Failure](err)
+	if !errors.Is(err, worker.ErrNoMemory) {
+		return false
+	}
+	// If even the smallest layout is more than is free, the driver may still make room.
+	told := failure.FreeBytes > 0
+	s.setup.Overcommit = s.setup.Overcommit || told
+	failed := s.settings[0].plan.MemoryBytes
+	smaller, planErr := s.replan(limitBelow(failed, failure.FreeBytes))
+	if planErr != nil || smaller[0].plan.MemoryBytes >= failed {
+		return told
+	}
+	logrus.Warnf("device %d: falling back to a layout of %s: %v", s.device.index, humanize.IBytes(smaller[0].plan.MemoryBytes), err)
+	s.settings = smaller
+	return true
+}
+
 // attempt tries the best setting that is left. Once one has worked, a start needs no compiler, and is
 // given only a few times as long as the last one took.
 func (s *starter) attempt(ctx context.Context) (*worker.Process, error) {
-	s.setup.Knobs = s.settings[0].knobs
+	s.setup.Knobs, s.setup.MaxMemory = s.settings[0].knobs, s.settings[0].memoryLimit
 	began := time.Now()
 	p, err := s.launch(ctx, s.setup, s.watch)
 	switch {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 	"sync"
@@ -20,7 +21,6 @@ import (
 )
 
 const (
-	tuningFile      = "tuning.json"
 	defaultTuneTime = 105 * time.Second
 	// firstTuneTime leaves room to end the workers within a minute.
 	firstTuneTime = 57 * time.Second
@@ -30,6 +30,8 @@ const (
 type TuneOptions struct {
 	// FromDefaults leaves out the saved and shipped knobs.
 	FromDefaults bool
+	// unasked marks the tuning at a card's first start.
+	unasked bool
 }
 
 // Tune finds and saves the best knobs for each kind of chosen device. If ctx ends, the best so far are saved.
@@ -46,7 +48,7 @@ func (h *Host) Tune(ctx context.Context, options TuneOptions) error {
 	var rows [][]any
 	var failures []error
 	for _, round := range rounds {
-		for _, t := range h.tuneAll(ctx, m, round.algorithm, oneOfEachKind(round), cmp.Or(h.config.TimeLimit, defaultTuneTime), options) {
+		for _, t := range h.tuneAll(ctx, m, round.algorithm, h.oneOfEachKind(m, round), cmp.Or(h.config.TimeLimit, defaultTuneTime), options) {
 			if t.err == nil {
 				t.err = h.saveTuning(t)
 				rows = append(rows, t.row())
@@ -63,105 +65,71 @@ func (h *Host) Tune(ctx context.Context, options TuneOptions) error {
 	return errors.Join(failures...)
 }
 
-// tuneNewCards tunes each kind of GPU that has neither a saved tuning nor a measured shipped one.
-// Nothing that goes wrong here keeps a card from mining.
+// tuneNewCards tunes each kind of GPU that needs it. Nothing that goes wrong here keeps a card from mining.
 func (h *Host) tuneNewCards(ctx context.Context, m *machine, a *algo.Algorithm, starters []*starter) (tuned bool) {
-	table, _ := configs.Tunings()
-	saved := h.savedTunings()
 	brief := h.config.TimeLimit > 0 && h.config.TimeLimit <= time.Minute
-	if h.config.NoTune || brief || saved == nil {
+	if h.config.NoTune || brief || h.savedTunings() == nil {
 		return false
 	}
-	fresh := slices.DeleteFunc(oneOfEachKind(round{a, starters}), func(s *starter) bool { return !s.device.needsTuning(a, table, saved) })
+	fresh := slices.DeleteFunc(slices.Clone(starters), func(s *starter) bool { return !h.needsTuning(m, a, s) })
 	if len(fresh) == 0 {
 		return false
 	}
-	logrus.Info("a kind of card that is new here is tuned once, for a minute at most; --no-tune skips this")
-	for _, t := range h.tuneAll(ctx, m, a, fresh, firstTuneTime, TuneOptions{}) {
+	logrus.Info("a kind of card that is new here is tuned first, for a minute at most; --no-tune skips this")
+	for _, t := range h.tuneAll(ctx, m, a, h.oneOfEachKind(m, round{a, fresh}), firstTuneTime, TuneOptions{unasked: true}) {
 		if ctx.Err() != nil {
 			break
 		}
 		if t.err == nil {
 			t.err = h.saveTuning(t)
 		}
-		if t.err != nil {
+		if t.err != nil && !errors.Is(t.err, errTunedAlready) {
 			logrus.Warnf("%v: the first tuning failed, and `adit tune` can repeat it: %v", t.device, t.err)
 		}
 	}
 	return true
 }
 
-func (d *device) needsTuning(a *algo.Algorithm, table []configs.Tuning, saved *tune.Saved) bool {
+// needsTuning is true of a GPU that has no measured entry in the shipped table, and no saved tuning
+// whose race of the designs has ended.
+func (h *Host) needsTuning(m *machine, a *algo.Algorithm, s *starter) bool {
+	table, _ := configs.Tunings()
+	d, saved := s.device, h.savedTunings().Find(h.keyOf(m, a, s))
 	measured := func(entry configs.Tuning) bool { return entry.Measured() && entry.Fits(a.Name, d.vendor, d.name) }
-	return d.kind != processor && saved.Find(tune.KeyOf(a.Name, d.info)) == nil && !slices.ContainsFunc(table, measured)
+	return d.kind != processor && (len(saved) == 0 || saved[0].Unraced) && !slices.ContainsFunc(table, measured)
 }
 
-// oneOfEachKind leaves out the cards that share a tuning with an earlier one.
-func oneOfEachKind(r round) (starters []*starter) {
-	seen := map[tune.Key]bool{}
+// oneOfEachKind takes, of identical cards with the same knobs, the first that has the most memory to spare.
+func (h *Host) oneOfEachKind(m *machine, r round) (starters []*starter) {
 	for _, s := range r.starters {
-		if key := tune.KeyOf(r.algorithm.Name, s.device.info); !seen[key] {
-			starters, seen[key] = append(starters, s), true
+		key := h.keyOf(m, r.algorithm, s)
+		twin := slices.IndexFunc(starters, func(other *starter) bool {
+			return other.device.model() == s.device.model() && maps.Equal(h.keyOf(m, r.algorithm, other).UserKnobs, key.UserKnobs)
+		})
+		if twin < 0 {
+			starters = append(starters, s)
+		} else if key.MemoryLimit > starters[twin].settings[0].memoryLimit {
+			starters[twin] = s
 		}
 	}
 	return starters
 }
 
-// savedTunings gives what earlier runs saved or, after one warning, nil.
-func (h *Host) savedTunings() *tune.Saved {
-	h.loadTunings.Do(func() {
-		var err error
-		if h.tunings, err = tune.Load(statePath(tuningFile)); err != nil {
-			logrus.Warnf("no saved tuning is used: %v", err)
-		}
-	})
-	return h.tunings
-}
-
-// savedLayer gives the knobs that were saved for a device, if they suit the user's.
-func (h *Host) savedLayer(d *device, a *algo.Algorithm, user algo.Knobs) []layer {
-	if saved := h.savedTunings(); saved != nil {
-		if entry := saved.Find(tune.KeyOf(a.Name, d.info)); entry != nil && suits(entry.Knobs, user) {
-			return []layer{{"saved tuning", entry.Knobs}}
-		}
-	}
-	return nil
-}
-
-// saveTuning puts a result in force, even if the file cannot be written.
-func (h *Host) saveTuning(t *tuning) error {
-	entry := tune.Entry{
-		Key: tune.KeyOf(t.algorithm.Name, t.device.info), Knobs: t.result.Knobs, Rate: t.result.Rate,
-		Version: Version, Date: time.Now().UTC().Format(time.RFC3339),
-	}
-	if saved := h.savedTunings(); saved != nil {
-		saved.Put(entry)
-	}
-	path := statePath(tuningFile)
-	if err := tune.Save(path, entry); err != nil {
-		return err
-	}
-	more := ""
-	if !t.result.Finished {
-		more = "; a longer `adit tune` may find more"
-	}
-	logrus.Infof("device %d: saved %s at %s (%s) in %s%s", t.device.index, t.algorithm.Name, t.rate(t.result.Rate), t.gain(), path, more)
-	return nil
-}
-
 // A tuning is one device's search, and how far it has come.
 type tuning struct {
+	TuneOptions
 	algorithm *algo.Algorithm
 	device    *device
 	limit     time.Duration
+	key       tune.Key
 	result    tune.Result
 	err       error
 
-	mutex       sync.Mutex
-	began       time.Time
-	tried, left int
-	best        float64
-	ended       bool
+	mutex  sync.Mutex
+	began  time.Time
+	trials []tune.Trial
+	best   float64
+	ended  bool
 }
 
 func (h *Host) tuneAll(ctx context.Context, m *machine, a *algo.Algorithm, starters []*starter, limit time.Duration, options TuneOptions) []*tuning {
@@ -170,44 +138,67 @@ func (h *Host) tuneAll(ctx context.Context, m *machine, a *algo.Algorithm, start
 	}
 	tunings := make([]*tuning, len(starters))
 	for i, s := range starters {
-		tunings[i] = &tuning{algorithm: a, device: s.device, limit: limit}
+		tunings[i] = &tuning{TuneOptions: options, algorithm: a, device: s.device, limit: limit}
 	}
 	defer follow(h, tunings, (*tuning).progress)()
 	onEach(starters, func(i int) {
 		s, t := starters[i], tunings[i]
-		task := tune.Task{
-			Starts: startsAmong(s.settings, options), Limit: limit, Heard: t.hear,
-			Plan: func(knobs algo.Knobs) (*algo.Plan, error) { return a.Plan(s.device.info, knobs, h.config.MaxMemory) },
-		}
-		task.Pinned, _ = h.userKnobs(m, s.device, a)
-		room := tune.Room{Cores: (runtime.NumCPU() - 1) / len(starters), MemoryBytes: s.device.info.MemoryBytes - s.settings[0].plan.MemoryBytes}
-		card := tune.NewCard(a, s.device.info, s.setup, s.launch, room)
-		defer card.Close()
-
 		logrus.Infof("tuning %s on %v, for %v at most", a.Name, s.device, limit)
 		t.locked(func() { t.began = time.Now() })
-		t.result, t.err = tune.Run(ctx, task, card)
-		t.locked(func() { t.ended = true })
+		defer t.locked(func() { t.ended = true })
+		for {
+			t.key = h.keyOf(m, a, s)
+			if t.result, t.err = t.search(ctx, s, len(starters)); !s.shrink(t.err) {
+				return
+			}
+			if options.unasked && !h.needsTuning(m, a, s) {
+				t.err = errTunedAlready
+				return
+			}
+		}
 	})
 	return tunings
 }
 
-// startsAmong takes the stored settings, and the defaults that keep the first one's variant or its
-// lanes. Each start is compiled from scratch, and one that changes both seldom wins.
-func startsAmong(settings []setting, options TuneOptions) (starts []algo.Knobs) {
-	var first algo.Knobs
-	for _, s := range settings {
-		if s.tuned != "" && options.FromDefaults {
-			continue
+var errTunedAlready = errors.New("the smaller layout has a tuning already")
+
+// search runs the tuner for the time that is left, beside the tuners of so many other devices.
+func (t *tuning) search(ctx context.Context, s *starter, devices int) (tune.Result, error) {
+	a, info, setup := t.algorithm, s.device.info, s.setup
+	setup.MaxMemory = t.key.MemoryLimit
+	task := tune.Task{
+		Pinned: t.key.UserKnobs, Plan: func(knobs algo.Knobs) (*algo.Plan, error) { return a.Plan(info, knobs, setup.MaxMemory) },
+		Limit: t.limit - time.Since(t.began).Truncate(time.Second), WhileCool: s.device.heat.whileCool, Heard: t.hear,
+	}
+	task.Starts, task.Designs = t.starts(s.settings)
+	room := tune.Room{Cores: (runtime.NumCPU() - 1) / devices, MemoryBytes: setup.MaxMemory - s.settings[0].plan.MemoryBytes}
+	card := tune.NewCard(a, info, setup, s.launch, room)
+	defer card.Close()
+	return tune.Run(ctx, task, card)
+}
+
+// starts takes the stored settings, and the defaults that keep the first one's variant or its lanes. Each
+// start is compiled from scratch, and one that changes both seldom wins. Equihash's designs are the default
+// one and those that its plan offers first; a hash's are its variants, which are starts already.
+func (t *tuning) starts(settings []setting) (starts, designs []algo.Knobs) {
+	// In little memory, only a stored setting may fit.
+	if defaults, err := rank(t.device, t.algorithm, t.key.UserKnobs, nil, t.key.MemoryLimit); err == nil {
+		if t.FromDefaults {
+			settings = defaults
 		}
-		if first == nil {
-			first = s.plan.Knobs
-		}
-		if s.tuned != "" || s.plan.Knobs["variant"] == first["variant"] || s.plan.Knobs["lanes"] == first["lanes"] {
-			starts = append(starts, s.knobs)
+		if t.algorithm.Verify != nil {
+			for _, design := range slices.Concat([]algo.Knobs{nil}, defaults[0].plan.Trials[0]) {
+				designs = append(designs, defaults[0].knobs.With(design))
+			}
 		}
 	}
-	return starts
+	first := settings[0].plan.Knobs
+	for _, s := range settings {
+		if s.tuned != "" || s.plan.Knobs["variant"] == first["variant"] || s.plan.Knobs["lanes"] == first["lanes"] {
+			starts = append(starts, tune.Tunable(s.knobs))
+		}
+	}
+	return starts, designs
 }
 
 func (t *tuning) locked(f func()) {
@@ -218,7 +209,7 @@ func (t *tuning) locked(f func()) {
 
 func (t *tuning) hear(trial tune.Trial) {
 	t.locked(func() {
-		if t.tried, t.left = t.tried+1, trial.Left; trial.Best {
+		if t.trials = append(t.trials, trial); trial.Best {
 			t.best = trial.Rate
 		}
 	})
@@ -236,14 +227,17 @@ func (t *tuning) hear(trial tune.Trial) {
 // progress goes by the time or by the trials, whichever is further on.
 func (t *tuning) progress() (line string) {
 	t.locked(func() {
-		fraction := float64(t.tried) / float64(t.tried+t.left+1)
+		tried, fraction := len(t.trials), 0.0
+		if tried > 0 {
+			fraction = float64(tried) / float64(tried+t.trials[tried-1].Left+1)
+		}
 		switch {
 		case t.ended:
 			fraction = 1
 		case !t.began.IsZero():
 			fraction = max(fraction, time.Since(t.began).Seconds()/t.limit.Seconds())
 		}
-		line = fmt.Sprintf("%s %d tried, best %s: %s on %v\n", console.Bar(fraction), t.tried, t.rate(t.best), t.algorithm.Name, t.device)
+		line = fmt.Sprintf("%s %d tried, best %s: %s on %v\n", console.Bar(fraction), tried, t.rate(t.best), t.algorithm.Name, t.device)
 	})
 	return line
 }

@@ -7,17 +7,24 @@ import (
 )
 
 func doctorCommand(s *shared) *cli.Command {
+	var reportPath string
 	return &cli.Command{
 		Name:  "doctor",
 		Usage: "say why a card is missing or slow, and how to mend that",
 		Description: `Sets the cards on the PCI bus against those that OpenCL lists. It changes nothing, and exits 1 if it
 finds a fault. Run it as the user who mines.
 
-Example:
-  adit doctor`,
-		Flags: s.flags("Output"),
+With --report it also tests and measures every algorithm, or the one that is named, and tunes one for a
+minute. The file is for sending in: it holds no wallet, pool or personal path.
+
+Examples:
+  adit doctor
+  adit doctor --report card.json`,
+		Flags: s.flags("algo devices temp-limit time-limit Output",
+			&cli.StringFlag{Name: "report", Usage: "also try the devices, and write all that was seen to `FILE`", TakesFile: true, Destination: &reportPath},
+		),
 		Action: func(c *cli.Context) error {
-			return s.run(c, func(h *host.Host) error { return h.Doctor(c.Context) })
+			return s.run(c, func(h *host.Host) error { return h.Doctor(c.Context, reportPath) })
 		},
 	}
 }

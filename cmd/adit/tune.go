@@ -17,7 +17,7 @@ that loses no solution. Mining and benchmarks then use them. Knobs that you set 
 Examples:
   adit tune -a equihash144_5
   adit tune -a all -d intel --time-limit 600`,
-		Flags: s.flags("algo coin devices variant max-memory Output time-limit",
+		Flags: s.flags("algo coin devices variant max-memory temp-limit Output time-limit",
 			&cli.BoolFlag{Name: "from-defaults", Usage: "start afresh, without the saved and shipped knobs", DisableDefaultText: true, Destination: &options.FromDefaults},
 		),
 		Action: func(c *cli.Context) error {

@@ -50,7 +50,8 @@ type Config struct {
 	SharesLimit      uint64
 	StallLimit       time.Duration
 	SelfTestInterval time.Duration
-	TempLimit        float64
+	// TempLimit is nil unless it is given, since 0 switches the limit off.
+	TempLimit *float64
 
 	// API and CcminerAPI are a host and a port to listen on.
 	API, CcminerAPI    string

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"slices"
 	"strconv"
@@ -125,6 +126,14 @@ func parsePositive(text string) (float64, error) {
 		return 0, fmt.Errorf("%q is not a number above 0, such as 80 or 0.5", text)
 	}
 	return n, nil
+}
+
+func parseCelsius(text string) (*float64, error) {
+	n, err := strconv.ParseFloat(fold(text), 64)
+	if err != nil || !(n >= 0 && n <= math.MaxFloat64) {
+		return nil, fmt.Errorf("%q is not a number of degrees Celsius, such as 80, or 0 for no limit", text)
+	}
+	return &n, nil
 }
 
 func parseSeconds(text string) (time.Duration, error) {

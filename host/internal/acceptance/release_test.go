@@ -13,6 +13,7 @@ import (
 
 	"adit/host"
 	"adit/internal/testenv"
+	"adit/internal/wholefile"
 )
 
 var release = once("scripts/release", func() []string { return []string{filepath.Join(scratch, "release")} })
@@ -91,6 +92,24 @@ func TestDeb(t *testing.T) {
 		t.Errorf("the package runs %q", scripts)
 	}
 	only(t, root+"/etc/*")
+}
+
+func TestUnitMakesEveryDeviceFileOfNVIDIA(t *testing.T) {
+	t.Parallel()
+	unit, err := os.ReadFile(filepath.Join(testenv.Root(), "scripts/package/adit.service"))
+	check(t, err)
+	_, script, _ := strings.Cut(string(unit), "ExecStartPre=-+/bin/sh -c '")
+	script, _, _ = strings.Cut(script, "'")
+	// The first two changes are systemd's own.
+	shell := outside(t, "sh", "-c", strings.NewReplacer("\\\n", " ", "$$", "$", "/proc/driver/nvidia/gpus/", "").Replace(script))
+	shell.Env = append(shell.Env, "PATH="+shell.Dir+":"+os.Getenv("PATH"))
+	check(t, os.WriteFile(shell.Dir+"/nvidia-modprobe", []byte("#!/bin/sh\necho $*"), 0o700))
+	for address, minor := range map[string]string{"0000:01:00.0": "1", "0000:02:00.0": "0"} {
+		check(t, wholefile.Write(filepath.Join(shell.Dir, address, "information"), []byte("IRQ: \t\t 55\nDevice Minor: \t "+minor+"\n"), 0o600))
+	}
+	if calls := run(t, shell); calls != "-c 255\n-c 1\n-c 0\n-u -c 0\n" {
+		t.Errorf("nvidia-modprobe is called with:\n%s", calls)
+	}
 }
 
 func TestRPM(t *testing.T) {

@@ -1,8 +1,10 @@
 package sensor
 
 import (
+	"cmp"
 	"io/fs"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,12 +17,17 @@ type hwmon struct {
 	device string
 
 	// Intel's cards count energy, so their power is the slope between two readings.
-	lastEnergy *float64
-	lastTime   time.Time
+	counts map[string]count
+}
+
+// A count is the energy so far, in microjoules.
+type count struct {
+	energy *float64
+	time   time.Time
 }
 
 func newHwmon(sys fs.FS, pci string) *hwmon {
-	return &hwmon{sys: sys, device: "bus/pci/devices/" + pci}
+	return &hwmon{sys: sys, device: "bus/pci/devices/" + pci, counts: map[string]count{}}
 }
 
 // read looks for the monitor anew each time, because its number changes when a driver is reloaded.
@@ -32,42 +39,58 @@ func (h *hwmon) read() Reading {
 		switch h.text(name) {
 		case "i915":
 			return Reading{
-				Celsius: scaled(h.number(dir+"temp1_input"), 1e3),
-				Watts:   h.power(h.number(dir + "energy1_input")),
-				FanRPM:  h.number(dir + "fan1_input"),
-				CoreMHz: h.number(h.device + "/drm/card*/gt_act_freq_mhz"),
+				Celsius:         scaled(h.number(dir+"temp1_input"), 1e3),
+				CriticalCelsius: scaled(h.number(dir+"temp1_crit"), 1e3),
+				Watts:           h.power(dir + "energy1_input"),
+				FanRPM:          h.number(dir + "fan1_input"),
+				CoreMHz:         h.number(h.device + "/drm/card*/gt_act_freq_mhz"),
 			}
 		case "xe":
-			// Channel 1 is the whole card and channel 2 the chip. Alchemist has only the second.
+			// Channel 1 is the whole card and channel 2 the chip. Alchemist has only the second, and on
+			// some Battlemage cards the first stands still.
 			return Reading{
-				Celsius: scaled(h.number(dir+"temp2_input"), 1e3),
-				Watts:   h.power(h.number(dir+"energy1_input", dir+"energy2_input")),
-				FanRPM:  h.number(dir + "fan1_input"),
-				CoreMHz: h.number(h.device + "/tile0/gt0/freq0/act_freq"),
+				Celsius:         scaled(h.number(dir+"temp2_input"), 1e3),
+				CriticalCelsius: scaled(h.number(dir+"temp2_crit"), 1e3),
+				Watts:           cmp.Or(h.power(dir+"energy1_input"), h.power(dir+"energy2_input")),
+				FanRPM:          h.number(dir + "fan1_input"),
+				CoreMHz:         h.number(h.device + "/tile0/gt0/freq0/act_freq"),
 			}
 		case "amdgpu":
 			return Reading{
-				Celsius:    scaled(h.number(dir+"temp1_input"), 1e3),
-				Watts:      scaled(h.number(dir+"power1_average", dir+"power1_input"), 1e6),
-				FanPercent: scaled(h.number(dir+"pwm1"), 255.0/100),
-				FanRPM:     h.number(dir + "fan1_input"),
-				CoreMHz:    scaled(h.number(dir+"freq1_input"), 1e6),
-				MemoryMHz:  scaled(h.number(dir+"freq2_input"), 1e6),
+				Celsius:         scaled(h.number(dir+"temp1_input"), 1e3),
+				CriticalCelsius: scaled(h.number(dir+"temp1_crit"), 1e3),
+				Watts:           scaled(h.number(dir+"power1_average", dir+"power1_input"), 1e6),
+				FanPercent:      scaled(h.number(dir+"pwm1"), 255.0/100),
+				FanRPM:          h.number(dir + "fan1_input"),
+				CoreMHz:         scaled(h.number(dir+"freq1_input"), 1e6),
+				MemoryMHz:       scaled(h.number(dir+"freq2_input"), 1e6),
 			}
 		}
 	}
 	return Reading{}
 }
 
-// power takes the energy so far, in microjoules. A counter that stands still or starts again gives no power.
-func (h *hwmon) power(energy *float64) *float64 {
-	now := time.Now()
-	before, seconds := h.lastEnergy, now.Sub(h.lastTime).Seconds()
-	h.lastEnergy, h.lastTime = energy, now
-	if energy == nil || before == nil || *energy <= *before || seconds <= 0 {
+// power reads an energy counter. One that stands still or starts again gives no power.
+func (h *hwmon) power(name string) *float64 {
+	before, now := h.counts[name], count{h.number(name), time.Now()}
+	h.counts[name] = now
+	seconds := now.time.Sub(before.time).Seconds()
+	if now.energy == nil || before.energy == nil || *now.energy <= *before.energy || seconds <= 0 {
 		return nil
 	}
-	return new((*energy - *before) / 1e6 / seconds)
+	return new((*now.energy - *before.energy) / 1e6 / seconds)
+}
+
+// memory finds what is free only under amdgpu: Intel's drivers have no file for it.
+func (h *hwmon) memory() (m Memory) {
+	total, used := h.number(h.device+"/mem_info_vram_total"), h.number(h.device+"/mem_info_vram_used")
+	if total != nil && used != nil {
+		m.FreeBytes = uint64(max(*total-*used, 1))
+	}
+	cards, _ := fs.Glob(h.sys, h.device+"/drm/card*")
+	connectors, _ := fs.Glob(h.sys, h.device+"/drm/card*/card*/status")
+	m.Headless = len(cards) > 0 && !slices.ContainsFunc(connectors, func(name string) bool { return h.text(name) == "connected" })
+	return m
 }
 
 // number reads the first file that the patterns match and that gives one. A file may be there and refuse.

@@ -21,8 +21,8 @@ func standInNVML(t *testing.T, options ...string) string {
 func TestNVML(t *testing.T) {
 	n := loadNVML(standInNVML(t))
 	for pci, want := range map[string]string{
-		"0000:01:00.0": "64 C, 215.5 W, 55 %, 1905 MHz, 7000 MHz memory",
-		"0000:c1:00.0": "41 C, 690.25 W, 1905 MHz, 7000 MHz memory",
+		"0000:01:00.0": "64 C, 215.5 W, 55 %, 1905 MHz, 7000 MHz memory, 93 C critical",
+		"0000:c1:00.0": "41 C, 690.25 W, 1905 MHz, 7000 MHz memory, 93 C critical",
 		"0000:02:00.0": "",
 	} {
 		if got := show(n.read(pci)); got != want {
@@ -31,11 +31,26 @@ func TestNVML(t *testing.T) {
 	}
 }
 
+func TestNVMLTellsWhatIsFree(t *testing.T) {
+	n := loadNVML(standInNVML(t))
+	for pci, want := range map[string]Memory{"0000:01:00.0": {7 << 30, false}, "0000:c1:00.0": {8 << 30, true}, "0000:02:00.0": {}} {
+		if got := n.memory(pci); got != want {
+			t.Errorf("%s: %+v, want %+v", pci, got, want)
+		}
+	}
+}
+
+func TestAFunctionThatNVMLLacksCostsOnlyItsReading(t *testing.T) {
+	n := loadNVML(standInNVML(t, "-DnvmlDeviceGetClockInfo=other"))
+	if got := show(n.read("0000:01:00.0")); got != "64 C, 215.5 W, 55 %, 93 C critical" {
+		t.Errorf("read %q", got)
+	}
+}
+
 func TestUnusableNVMLReadsAsMissing(t *testing.T) {
 	for name, library := range map[string]string{
-		"no library":         filepath.Join(t.TempDir(), nvmlLibrary),
-		"no driver":          standInNVML(t, "-DINIT=NVML_ERROR_DRIVER_NOT_LOADED"),
-		"a function missing": standInNVML(t, "-DnvmlDeviceGetClockInfo=other"),
+		"no library": filepath.Join(t.TempDir(), nvmlLibrary),
+		"no driver":  standInNVML(t, "-DINIT=NVML_ERROR_DRIVER_NOT_LOADED"),
 	} {
 		if got := show(loadNVML(library).read("0000:01:00.0")); got != "" {
 			t.Errorf("%s: read %q", name, got)

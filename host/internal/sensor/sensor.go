@@ -1,5 +1,5 @@
-// Package sensor reads a card's temperature, power, fan and clocks: Intel's and AMD's from Linux's
-// hwmon files, and NVIDIA's through NVML. It changes nothing on a card, and imports nothing of the project.
+// Package sensor reads a card's temperature, power, fan, clocks and free memory: Intel's and AMD's from
+// Linux's files, and NVIDIA's through NVML. It changes nothing on a card, and imports nothing of the project.
 package sensor
 
 import (
@@ -11,6 +11,16 @@ import (
 // A Reading is what a card says at one time. What it does not say is nil, never zero.
 type Reading struct {
 	Celsius, Watts, FanPercent, FanRPM, CoreMHz, MemoryMHz *float64
+	// CriticalCelsius is where the card begins to protect itself, as the sensor of Celsius measures it.
+	CriticalCelsius *float64
+}
+
+// Memory is what a card says of the room in its memory. The zero value says nothing.
+type Memory struct {
+	// FreeBytes is 0 if the card does not tell, and at least 1 if it does.
+	FreeBytes uint64
+	// Headless says that the card is known to drive no display.
+	Headless bool
 }
 
 // A Card names the card to read.
@@ -41,6 +51,27 @@ func (c Card) Watch(ctx context.Context, report func(Reading)) {
 	}
 }
 
+// Memory asks the card once. It gives up on a driver that hangs.
+func (c Card) Memory() Memory {
+	answer := make(chan Memory, 1)
+	go func() {
+		switch {
+		case c.PCI == "":
+			answer <- Memory{}
+		case c.VendorID == vendorNVIDIA:
+			answer <- systemNVML().memory(c.PCI)
+		default:
+			answer <- newHwmon(os.DirFS("/sys"), c.PCI).memory()
+		}
+	}()
+	select {
+	case memory := <-answer:
+		return memory
+	case <-time.After(patience):
+		return Memory{}
+	}
+}
+
 func watch(ctx context.Context, read func() Reading, report func(Reading)) {
 	readings := make(chan Reading)
 	go func() {
@@ -58,10 +89,11 @@ func watch(ctx context.Context, read func() Reading, report func(Reading)) {
 			}
 		}
 	}()
+	var sound filter
 	for {
 		select {
 		case reading := <-readings:
-			report(reading)
+			report(sound.pass(reading))
 		case <-time.After(patience):
 			report(Reading{})
 		case <-ctx.Done():

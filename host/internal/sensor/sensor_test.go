@@ -14,8 +14,8 @@ import (
 // show prints the readings that are there.
 func show(r Reading) string {
 	var parts []string
-	units := []string{"C", "W", "%", "rpm", "MHz", "MHz memory"}
-	for i, value := range []*float64{r.Celsius, r.Watts, r.FanPercent, r.FanRPM, r.CoreMHz, r.MemoryMHz} {
+	units := []string{"C", "W", "%", "rpm", "MHz", "MHz memory", "C critical"}
+	for i, value := range []*float64{r.Celsius, r.Watts, r.FanPercent, r.FanRPM, r.CoreMHz, r.MemoryMHz, r.CriticalCelsius} {
 		if value != nil {
 			parts = append(parts, fmt.Sprintf("%.5g %s", *value, units[i]))
 		}
@@ -54,6 +54,19 @@ func TestHwmonOfEachDriver(t *testing.T) {
 		},
 		later:     files{"hwmon/hwmon3/energy1_input": "282000000", "hwmon/hwmon3/energy2_input": "201000000"},
 		wantFirst: "58 C, 0 rpm, 2850 MHz", wantLater: "58 C, 140 W, 0 rpm, 2850 MHz",
+	}, {
+		name:      "xe, a B580 on Linux 6.16: the card's counter stands still",
+		first:     files{"hwmon/hwmon3/name": "xe", "hwmon/hwmon3/energy1_input": "0", "hwmon/hwmon3/energy2_input": "1000000"},
+		later:     files{"hwmon/hwmon3/energy2_input": "201000000"},
+		wantLater: "100 W",
+	}, {
+		name:      "xe, Linux 7.0: the chip's critical temperature, not the memory's",
+		first:     files{"hwmon/hwmon3/name": "xe", "hwmon/hwmon3/temp2_crit": "100000", "hwmon/hwmon3/temp3_crit": "105000"},
+		wantFirst: "100 C critical", wantLater: "100 C critical",
+	}, {
+		name:      "amdgpu: the edge's critical temperature, not the junction's",
+		first:     files{"hwmon/hwmon1/name": "amdgpu", "hwmon/hwmon1/temp1_crit": "94000", "hwmon/hwmon1/temp2_crit": "110000"},
+		wantFirst: "94 C critical", wantLater: "94 C critical",
 	}, {
 		name:      "xe, Alchemist: the chip's energy alone",
 		first:     files{"hwmon/hwmon3/name": "xe", "hwmon/hwmon3/energy2_input": "1000000"},
@@ -118,7 +131,7 @@ func TestHungDriverReadsAsMissingAndHoldsNobodyUp(t *testing.T) {
 
 func TestThermostat(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		thermostat, was := Thermostat{Limit: 80}, false
+		thermostat, was := Thermostat{Limit: new(80.0)}, false
 		for i, step := range []struct {
 			celsius *float64
 			hot     bool
@@ -134,4 +147,73 @@ func TestThermostat(t *testing.T) {
 			was = step.hot
 		}
 	})
+}
+
+func TestTheLimitFollowsTheCardUnlessItIsSet(t *testing.T) {
+	for name, c := range map[string]struct {
+		limit, critical *float64
+		pausesAt        float64
+	}{
+		"the card states its own":      {nil, new(94.0), 89},
+		"it states none":               {nil, nil, 95},
+		"it states one that cannot be": {nil, new(-273.15), 95},
+		"the user's is higher":         {new(99.0), new(94.0), 99},
+		"switched off":                 {new(0.0), new(94.0), 0},
+	} {
+		thermostat, sound, pausedAt := Thermostat{Limit: c.limit}, filter{}, 0.0
+		for celsius := 60.0; celsius < 130; celsius++ {
+			// A card may fail to repeat its critical temperature.
+			if _, changed := thermostat.Update(sound.pass(Reading{Celsius: new(celsius), CriticalCelsius: c.critical})); changed {
+				pausedAt = celsius
+			}
+			c.critical = nil
+		}
+		if pausedAt != c.pausesAt {
+			t.Errorf("%s: it paused at %v", name, pausedAt)
+		}
+	}
+}
+
+func TestATemperatureThatCannotBeTrueIsMissing(t *testing.T) {
+	for want, said := range map[string][]float64{
+		"85 C||78 C":       {85, 0, 78},
+		"85 C||||84 C":     {85, 0, 0, 0, 84},
+		"85 C||79 C":       {85, 31, 79},
+		"60 C||61 C":       {60, 127, 61},
+		"||50 C":           {511, -273, 50},
+		"45 C||99 C|100 C": {45, 99, 99, 100},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Duration(len(said))*interval-interval/2)
+			defer cancel()
+			reads := 0
+			var got []string
+			watch(ctx, func() Reading {
+				reads++
+				return Reading{Celsius: &said[reads-1]}
+			}, func(r Reading) { got = append(got, show(r)) })
+			if strings.Join(got, "|") != want {
+				t.Errorf("%v is reported as %q", said, got)
+			}
+		})
+	}
+}
+
+func TestFreeMemoryAndDisplays(t *testing.T) {
+	for _, c := range []struct {
+		files files
+		want  Memory
+	}{
+		{files{"mem_info_vram_total": "8000", "mem_info_vram_used": "1500", "drm/card1/card1-DP-1/status": "connected"}, Memory{FreeBytes: 6500}},
+		{files{"drm/card0/card0-DP-1/status": "disconnected", "drm/card0/card0-Writeback-1/status": "unknown"}, Memory{Headless: true}},
+		{files{}, Memory{}},
+	} {
+		sys := fstest.MapFS{}
+		for name, text := range c.files {
+			sys["bus/pci/devices/0000:03:00.0/"+name] = &fstest.MapFile{Data: []byte(text + "\n")}
+		}
+		if got := newHwmon(sys, "0000:03:00.0").memory(); got != c.want {
+			t.Errorf("%v gives %+v", c.files, got)
+		}
+	}
 }

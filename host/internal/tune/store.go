@@ -19,28 +19,70 @@ import (
 // format is the version of the file that this program writes, and the newest that it reads.
 const format = 1
 
-// A Key is what a tuning holds for. Identical cards have the same one, and a new driver gives another.
-type Key struct {
-	Algorithm    string `json:"algorithm"`
+// A Model is what identical cards under one driver have in common. It goes by the chip and its limits,
+// since one chip has many names. An entry that 0.1.0 saved has no chip and no limits but its compute units.
+type Model struct {
 	Device       string `json:"device"`
 	Board        string `json:"board,omitempty"`
+	Chip         string `json:"chip,omitempty"`
 	ComputeUnits int    `json:"compute_units"`
+	MemoryGiB    uint64 `json:"memory_gib,omitempty"`
+	LocalKiB     uint64 `json:"local_memory_kib,omitempty"`
 	Platform     string `json:"platform"`
 	Driver       string `json:"driver"`
 }
 
-// KeyOf gives the key of an algorithm on a device.
-func KeyOf(algorithm string, d *cl.DeviceInfo) Key {
-	return Key{Algorithm: algorithm, Device: d.Name, Board: d.Board, ComputeUnits: d.ComputeUnits, Platform: d.Platform, Driver: d.Driver}
+// ModelOf describes a device, with its names.
+func ModelOf(d *cl.DeviceInfo) Model {
+	return Model{
+		Device: cl.StableName(d.Name), Board: d.Board, Chip: d.Architecture().Chip,
+		// Drivers keep back some of the memory, and not always the same amount.
+		ComputeUnits: d.ComputeUnits, MemoryGiB: (d.MemoryBytes + 1<<30 - 1) >> 30, LocalKiB: d.LocalBytes >> 10,
+		Platform: d.Platform, Driver: d.Driver,
+	}
 }
 
-// An Entry is a saved tuning. Only its key and knobs are used; the rest is for people.
+// Identity is equal for identical cards. It keeps the names only where the chip is not known.
+func (m Model) Identity() Model {
+	if m.Device = cl.StableName(m.Device); m.Chip != "" {
+		m.Device, m.Board = "", ""
+	}
+	return m
+}
+
+// A Key is what a tuning holds for.
+type Key struct {
+	Algorithm string `json:"algorithm"`
+	Model
+	// UserKnobs and MemoryLimit bounded the search. What won within them says nothing of a run that is free of them.
+	UserKnobs   algo.Knobs `json:"user_knobs,omitempty"`
+	MemoryLimit uint64     `json:"memory_limit,omitempty"`
+}
+
+// holdsFor says whether what was found under k holds for a run.
+func (k Key) holdsFor(run Key) bool {
+	if k.MemoryGiB == 0 {
+		run.Chip, run.MemoryGiB, run.LocalKiB = "", 0, 0
+	}
+	for name, value := range k.UserKnobs {
+		if run.UserKnobs[name] != value {
+			return false
+		}
+	}
+	// What is free changes a little from one start to the next.
+	roomier := k.MemoryLimit > 0 && run.MemoryLimit > k.MemoryLimit+k.MemoryLimit/8
+	return k.Algorithm == run.Algorithm && k.Identity() == run.Identity() && !roomier
+}
+
+// An Entry is a saved tuning. Its rate, version and date are for people.
 type Entry struct {
 	Key
-	Knobs   algo.Knobs `json:"knobs"`
-	Rate    float64    `json:"nonces_per_second"`
-	Version string     `json:"version"`
-	Date    string     `json:"date"`
+	Knobs algo.Knobs `json:"knobs"`
+	// Unraced says that the time ran out before every design had been measured.
+	Unraced bool    `json:"designs_left,omitempty"`
+	Rate    float64 `json:"nonces_per_second"`
+	Version string  `json:"version"`
+	Date    string  `json:"date"`
 }
 
 // Saved is the file of tunings.
@@ -72,18 +114,25 @@ func Load(path string) (*Saved, error) {
 	return &saved, nil
 }
 
-// Find gives the entry of a key, or nil.
-func (s *Saved) Find(key Key) *Entry {
-	if at := slices.IndexFunc(s.Entries, func(e Entry) bool { return e.Key == key }); at >= 0 {
-		return &s.Entries[at]
+// Find gives the entries that hold for a run, the latest first. A nil *Saved has none.
+func (s *Saved) Find(run Key) (found []Entry) {
+	if s == nil {
+		return nil
 	}
-	return nil
+	for _, entry := range slices.Backward(s.Entries) {
+		if entry.holdsFor(run) {
+			// The tuner never chooses a batch's size, but 0.1.0 saved the user's along with its own knobs.
+			entry.Knobs = Tunable(entry.Knobs)
+			found = append(found, entry)
+		}
+	}
+	return found
 }
 
-// Put replaces the entry of the same key, or adds it.
+// Put adds an entry, in place of any for the same runs.
 func (s *Saved) Put(entry Entry) {
 	s.Format = format
-	s.Entries = append(slices.DeleteFunc(s.Entries, func(e Entry) bool { return e.Key == entry.Key }), entry)
+	s.Entries = append(slices.DeleteFunc(s.Entries, func(e Entry) bool { return e.holdsFor(entry.Key) && entry.holdsFor(e.Key) }), entry)
 }
 
 // Save puts an entry in the file. It reads the file anew, to keep what another miner has saved

@@ -1,6 +1,8 @@
 package tune
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,26 +12,86 @@ import (
 	"adit/host/internal/algo"
 )
 
-func TestTuningsAreKeptByCardDriverAndAlgorithm(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "adit", "tuning.json")
-	card := cl.DeviceInfo{Name: "Arc A770", Driver: "24.1", PCI: "0000:03:00.0"}
-	twin, updated := card, card
-	twin.PCI, updated.Driver = "0000:04:00.0", "25.2"
-	for _, entry := range []Entry{
-		{Key: KeyOf("myr-gr", &card), Knobs: algo.Knobs{"local_size": "64"}},
-		{Key: KeyOf("jha", &card), Knobs: algo.Knobs{"local_size": "128"}},
-		{Key: KeyOf("myr-gr", &twin), Knobs: algo.Knobs{"local_size": "256"}},
+var (
+	a380 = cl.DeviceInfo{
+		Name: "Intel(R) Arc(TM) A380 Graphics", GPU: true, VendorID: cl.VendorIntel, DeviceID: 0x56a5,
+		ComputeUnits: 128, MemoryBytes: 5783 << 20, LocalBytes: 64 << 10, Platform: "Intel(R) OpenCL Graphics", Driver: "24.1",
+	}
+	rusticl = cl.DeviceInfo{
+		Name: "AMD Radeon RX 6600 (radeonsi, navi23, LLVM 19.1.7, DRM 3.61, 6.12.10-amd64)", GPU: true, VendorID: cl.VendorAMD,
+		ComputeUnits: 28, MemoryBytes: 8 << 30, LocalBytes: 64 << 10, Platform: "rusticl", Driver: "25.0.7",
+	}
+)
+
+// runOn gives the key of myr-gr on a card, with a change.
+func runOn(card cl.DeviceInfo, change func(*cl.DeviceInfo, *Key)) Key {
+	key := Key{Algorithm: "myr-gr", MemoryLimit: 4 << 30}
+	if change != nil {
+		change(&card, &key)
+	}
+	key.Model = ModelOf(&card)
+	return key
+}
+
+func newKernel(d *cl.DeviceInfo, _ *Key) {
+	d.Name = strings.Replace(d.Name, "3.61, 6.12.10", "3.64, 6.17.2", 1)
+}
+
+func TestWhatATuningHoldsFor(t *testing.T) {
+	pinned := func(knobs algo.Knobs) Key { return runOn(a380, func(_ *cl.DeviceInfo, k *Key) { k.UserKnobs = knobs }) }
+	within := func(mib uint64) Key { return runOn(a380, func(_ *cl.DeviceInfo, k *Key) { k.MemoryLimit = mib << 20 }) }
+	plain := runOn(a380, nil)
+	for name, c := range map[string]struct {
+		saved, run Key
+		holds      bool
+	}{
+		"the chip under another name": {plain, runOn(a380, func(d *cl.DeviceInfo, _ *Key) { d.Name, d.DeviceID = "Intel(R) Arc(TM) Pro A40", 0x56b1 }), true},
+		"a new kernel under Rusticl":  {runOn(rusticl, nil), runOn(rusticl, newKernel), true},
+		"fewer compute units":         {plain, runOn(a380, func(d *cl.DeviceInfo, _ *Key) { d.ComputeUnits = 96 }), false},
+		"less memory on the card":     {plain, runOn(a380, func(d *cl.DeviceInfo, _ *Key) { d.MemoryBytes = 3900 << 20 }), false},
+		"another chip of that name":   {plain, runOn(a380, func(d *cl.DeviceInfo, _ *Key) { d.DeviceID = 0x56a0 }), false},
+		"a new driver":                {plain, runOn(a380, func(d *cl.DeviceInfo, _ *Key) { d.Driver = "25.2" }), false},
+		"another algorithm":           {plain, runOn(a380, func(_ *cl.DeviceInfo, k *Key) { k.Algorithm = "jha" }), false},
+		"a knob set since":            {plain, pinned(algo.Knobs{"local_size": "64"}), true},
+		"the same knob of the user's": {pinned(algo.Knobs{"variant": "quad"}), pinned(algo.Knobs{"variant": "quad", "batch_size": "256"}), true},
+		"without the user's knob":     {pinned(algo.Knobs{"variant": "quad"}), plain, false},
+		"a little more free memory":   {within(4000), within(4200), true},
+		"without --max-memory":        {within(2000), within(4200), false},
 	} {
-		if err := Save(path, entry); err != nil {
+		path := filepath.Join(t.TempDir(), "adit", "tuning.json")
+		if err := Save(path, Entry{Key: c.saved}); err != nil {
 			t.Fatal(err)
 		}
+		if found := must(Load(path)).Find(c.run); (len(found) == 1) != c.holds {
+			t.Errorf("%s: found %+v", name, found)
+		}
 	}
-	saved, err := Load(path)
-	if err != nil {
+}
+
+func TestATuningReplacesOnlyOneForTheSameRuns(t *testing.T) {
+	var saved Saved
+	small := runOn(a380, func(_ *cl.DeviceInfo, k *Key) { k.MemoryLimit = 2 << 30 })
+	for i, key := range []Key{runOn(a380, nil), runOn(a380, nil), small} {
+		saved.Put(Entry{Key: key, Rate: float64(i)})
+	}
+	if found := saved.Find(small); len(saved.Entries) != 2 || len(found) != 2 || found[0].Rate != 2 || found[1].Rate != 1 {
+		t.Errorf("found %+v", found)
+	}
+}
+
+// The file has 0.1.0's form, with made-up figures. Its first entry is as `adit tune -i 8` left one.
+func TestTheFirstReleasesFileIsKeptWholeAndUsed(t *testing.T) {
+	released, path := must(os.ReadFile("testdata/tuning-0.1.0.json")), filepath.Join(t.TempDir(), "tuning.json")
+	if err := errors.Join(os.WriteFile(path, released, 0o600), Save(path, Entry{Key: Key{Algorithm: "jha"}})); err != nil {
 		t.Fatal(err)
 	}
-	if len(saved.Entries) != 2 || saved.Find(KeyOf("myr-gr", &card)).Knobs["local_size"] != "256" || saved.Find(KeyOf("myr-gr", &updated)) != nil {
-		t.Errorf("saved %+v", saved)
+	if now := string(must(os.ReadFile(path))); !strings.HasPrefix(now, strings.TrimRight(string(released), " \n]}")) {
+		t.Errorf("the file has become:\n%s", now)
+	}
+	for want, run := range map[string]Key{"map[local_size:128 variant:table]": runOn(a380, nil), "map[local_size:64]": runOn(rusticl, newKernel)} {
+		if found := must(Load(path)).Find(run); len(found) != 1 || fmt.Sprint(found[0].Knobs) != want {
+			t.Errorf("for %s it gives %+v", run.Device, found)
+		}
 	}
 }
 

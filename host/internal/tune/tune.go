@@ -1,7 +1,7 @@
 // Package tune finds a device's fastest knobs by trying them on it, and keeps what it found.
 //
-// It measures each start (the stored knobs, and each variant's defaults), and climbs from the best
-// one choice at a time, as its Plan offers them. Every trial runs in a worker process, passes the
+// It measures each start (the stored knobs, the whole designs, and each variant's defaults), and climbs
+// from the best one choice at a time, as its Plan offers them. Every trial runs in a worker process, passes the
 // self-test, and searches the same nonces as the first; one that finds less is refused. At the end
 // the winner has to beat the first start once more.
 //
@@ -11,6 +11,7 @@ package tune
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,6 +19,7 @@ import (
 	"time"
 
 	"adit/host/internal/algo"
+	"adit/host/internal/worker"
 )
 
 const (
@@ -37,10 +39,14 @@ const (
 type Task struct {
 	// Starts are the settings to begin with. Gains are counted from the first that works.
 	Starts []algo.Knobs
+	// Designs are raced straight after the first start, and may take all the time.
+	Designs []algo.Knobs
 	// Pinned are the user's knobs, which lie over every trial's.
 	Pinned algo.Knobs
 	Plan   func(algo.Knobs) (*algo.Plan, error)
 	Limit  time.Duration
+	// WhileCool runs a measurement, and runs it anew if the card had to rest meanwhile.
+	WhileCool func(context.Context, func(context.Context) error) error
 	// Heard hears of each trial.
 	Heard func(Trial)
 }
@@ -58,13 +64,23 @@ type Trial struct {
 	Left int
 }
 
-// A Result is the best setting. Rates are in nonces a second.
+// Tunable leaves out the size of a batch. Trials run with batches that fit the card's speed, since
+// with small ones they would only measure the cost of a launch.
+func Tunable(knobs algo.Knobs) algo.Knobs {
+	knobs = maps.Clone(knobs)
+	delete(knobs, "batch_size")
+	return knobs
+}
+
+// A Result is the best setting, without the user's knobs. Rates are in nonces a second.
 type Result struct {
 	Knobs            algo.Knobs
 	Rate, RateBefore float64
 	Trials, Refused  int
 	// Finished says that the search ran out of things to try, and not out of time.
 	Finished bool
+	// Raced says that every design was measured.
+	Raced bool
 }
 
 // A bench runs settings. It is a Card, but for tests.
@@ -109,7 +125,7 @@ func run(ctx context.Context, task Task, on bench) (Result, error) {
 	searching, stopSearching := context.WithTimeout(whole, task.Limit-min(finalTime, task.Limit/8))
 	defer stopSearching()
 
-	starts := s.measureStarts(searching)
+	starts := s.measureStarts(whole, searching)
 	if s.best == nil {
 		late := fmt.Errorf("no setting could be measured in %v; give it longer with --time-limit", task.Limit)
 		return s.result, cmp.Or(context.Cause(ctx), s.failure, late)
@@ -124,18 +140,30 @@ func run(ctx context.Context, task Task, on bench) (Result, error) {
 	// The sizes hold for these kernels, whichever a later version makes the default.
 	kernels := algo.Knobs{"variant": s.best.plan.Knobs["variant"], "lanes": s.best.plan.Knobs["lanes"]}
 	s.result.Knobs, s.result.Rate, s.result.RateBefore = kernels.With(s.best.knobs), s.best.rate, s.first.rate
+	maps.DeleteFunc(s.result.Knobs, func(key, _ string) bool { return s.Pinned[key] != "" })
 	return s.result, nil
 }
 
-// measureStarts gives the starts that work, fastest first.
-func (s *search) measureStarts(ctx context.Context) (working []*setting) {
-	starts := s.untried(nil, s.Starts)
+// measureStarts gives the starts that work, fastest first. The designs have until the first context ends,
+// and the other starts until the second does.
+func (s *search) measureStarts(racing, searching context.Context) (working []*setting) {
+	race := slices.Concat(s.Starts[:1], s.Designs)
+	racers, starts := len(s.untried(nil, race)), s.untried(nil, slices.Concat(race, s.Starts[1:]))
 	for i, start := range starts {
+		ctx := searching
+		if i < racers {
+			ctx = racing
+		}
 		s.prepare(starts[i:], nil, nil)
 		if s.try(ctx, start, s.best, len(starts)-i-1+countTrials(start.plan.Trials)); start.rate > 0 {
 			working = append(working, start)
 		}
+		// Every start was planned for memory that is not there.
+		if i == 0 && errors.Is(s.failure, worker.ErrNoMemory) {
+			return nil
+		}
 	}
+	s.result.Raced = s.result.Trials >= racers
 	slices.SortStableFunc(working, func(a, b *setting) int { return cmp.Compare(b.rate, a.rate) })
 	return working
 }
@@ -223,10 +251,10 @@ func (s *search) try(ctx context.Context, next, rival *setting, left int) bool {
 	var err error
 	if rival != nil {
 		toBeat = margin * rival.rate
-		rate, err = s.bench.measure(ctx, next, false, toBeat)
+		rate, err = s.measure(ctx, next, false, toBeat)
 	}
 	if err == nil && rate >= toBeat {
-		rate, err = s.bench.measure(ctx, next, true, toBeat)
+		rate, err = s.measure(ctx, next, true, toBeat)
 	}
 	if err != nil && ctx.Err() != nil {
 		return false
@@ -246,9 +274,17 @@ func (s *search) try(ctx context.Context, next, rival *setting, left int) bool {
 	return wins
 }
 
+func (s *search) measure(ctx context.Context, next *setting, thorough bool, toBeat float64) (rate float64, err error) {
+	err = s.WhileCool(ctx, func(ctx context.Context) (err error) {
+		rate, err = s.bench.measure(ctx, next, thorough, toBeat)
+		return err
+	})
+	return rate, err
+}
+
 // remeasure keeps the old rate if the run fails.
 func (s *search) remeasure(ctx context.Context, old *setting) error {
-	rate, err := s.bench.measure(ctx, old, true, 0)
+	rate, err := s.measure(ctx, old, true, 0)
 	if err == nil {
 		old.rate, old.measured = rate, time.Now()
 	}

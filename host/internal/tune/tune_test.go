@@ -8,6 +8,7 @@ import (
 	"math"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"adit/host/internal/algo"
@@ -79,9 +80,16 @@ func failing(wanted string, from int) func(context.Context, string, int) error {
 	}
 }
 
-func tuneToy(ctx context.Context, b *toyBench, pinned algo.Knobs, limit time.Duration) (Result, error) {
+func toyTask(limit time.Duration) Task {
+	return Task{
+		Starts: []algo.Knobs{{}, {"variant": "quad"}}, Plan: toyPlan, Limit: limit, Heard: func(Trial) {},
+		WhileCool: func(ctx context.Context, measure func(context.Context) error) error { return measure(ctx) },
+	}
+}
+
+func (b *toyBench) run(ctx context.Context, task Task) (Result, error) {
 	b.runs, b.prepared = map[string]int{}, map[algo.Program]bool{}
-	return run(ctx, Task{Starts: []algo.Knobs{{}, {"variant": "quad"}}, Pinned: pinned, Plan: toyPlan, Limit: limit, Heard: func(Trial) {}}, b)
+	return run(ctx, task, b)
 }
 
 func TestSearch(t *testing.T) {
@@ -108,15 +116,17 @@ func TestSearch(t *testing.T) {
 	} {
 		b := &toyBench{t: t, rates: map[string]float64{"table 64 1": 100}, fault: c.fault}
 		maps.Copy(b.rates, c.rates)
-		result, err := tuneToy(t.Context(), b, c.pinned, time.Hour)
+		task := toyTask(time.Hour)
+		task.Pinned = c.pinned
+		result, err := b.run(t.Context(), task)
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		plan, _ := toyPlan(result.Knobs)
+		plan, _ := toyPlan(result.Knobs.With(c.pinned))
 		if got := nameOfToy(plan.Knobs); got != c.want || result.Refused != c.refused || !result.Finished || result.Rate != b.rates[c.want] {
 			t.Errorf("%s: got %s, %+v", name, got, result)
 		}
-		if result.Trials != len(b.runs) || result.Knobs["variant"] == "" {
+		if result.Trials != len(b.runs) || (result.Knobs["variant"] == "") != (c.pinned != nil) {
 			t.Errorf("%s: %+v after the runs %v", name, result, b.runs)
 		}
 	}
@@ -130,7 +140,7 @@ func TestAnInterruptedSearchGivesTheBestSoFar(t *testing.T) {
 		}
 		return ctx.Err()
 	}}
-	result, err := tuneToy(ctx, b, nil, time.Hour)
+	result, err := b.run(ctx, toyTask(time.Hour))
 	if err != nil || result.Knobs["size"] != "128" || result.Finished || result.Refused != 0 {
 		t.Errorf("got %+v, %v", result, err)
 	}
@@ -141,11 +151,64 @@ func TestASearchWithNoResultSaysWhy(t *testing.T) {
 		<-ctx.Done()
 		return ctx.Err()
 	}
-	if _, err := tuneToy(t.Context(), &toyBench{t: t, fault: hang}, nil, 10*time.Millisecond); err == nil || !strings.Contains(err.Error(), "--time-limit") {
+	if _, err := (&toyBench{t: t, fault: hang}).run(t.Context(), toyTask(10*time.Millisecond)); err == nil || !strings.Contains(err.Error(), "--time-limit") {
 		t.Errorf("out of time: %v", err)
 	}
-	if _, err := tuneToy(t.Context(), &toyBench{t: t, fault: failing("", 1)}, nil, time.Hour); !errors.Is(err, worker.ErrDied) {
+	if _, err := (&toyBench{t: t, fault: failing("", 1)}).run(t.Context(), toyTask(time.Hour)); !errors.Is(err, worker.ErrDied) {
 		t.Errorf("all failed: %v", err)
+	}
+}
+
+func TestDesignsAreRacedFirstOnASlowCompiler(t *testing.T) {
+	for _, c := range []struct {
+		compiling time.Duration
+		designs   int
+		raced     bool
+	}{{11 * time.Second, 4, true}, {9 * time.Second, 5, true}, {11 * time.Second, 5, false}} {
+		synctest.Test(t, func(t *testing.T) {
+			task, began := toyTask(57*time.Second), time.Now()
+			b := &toyBench{t: t, rates: map[string]float64{}, fault: func(ctx context.Context, _ string, count int) error {
+				took := time.Second
+				if count == 1 {
+					took += c.compiling
+				}
+				select {
+				case <-time.After(took):
+				case <-ctx.Done():
+				}
+				return ctx.Err()
+			}}
+			// Each design is faster than the one before, and the first is the first start.
+			for turns := 1; turns <= c.designs; turns++ {
+				task.Designs, b.rates[fmt.Sprint("table 64 ", turns)] = append(task.Designs, algo.Knobs{"turns": fmt.Sprint(turns)}), float64(100*turns)
+			}
+			result, err := b.run(t.Context(), task)
+			if won := result.Knobs["turns"] == fmt.Sprint(c.designs); err != nil || won != c.raced || result.Raced != c.raced || time.Since(began) > task.Limit {
+				t.Errorf("%+v: %+v, %v, after %v", c, result, err, time.Since(began))
+			}
+		})
+	}
+}
+
+func TestOnlyATrialThatWasNotPausedCounts(t *testing.T) {
+	paused := false
+	b := &toyBench{t: t, rates: map[string]float64{"table 128 1": 60}, fault: func(ctx context.Context, _ string, _ int) error { return ctx.Err() }}
+	task := toyTask(time.Hour)
+	task.WhileCool = func(ctx context.Context, measure func(context.Context) error) error {
+		hot, pause := context.WithCancel(ctx)
+		pause()
+		paused = measure(hot) != nil
+		return measure(ctx)
+	}
+	if result, err := b.run(t.Context(), task); err != nil || !paused || result.Refused != 0 || result.Rate != 60 {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
+func TestASearchEndsAtOnceIfItsMemoryIsNotThere(t *testing.T) {
+	b := &toyBench{t: t, fault: func(context.Context, string, int) error { return &worker.Failure{NoMemory: true} }}
+	if _, err := b.run(t.Context(), toyTask(time.Hour)); !errors.Is(err, worker.ErrNoMemory) || len(b.runs) != 1 {
+		t.Errorf("%v, after the runs %v", err, b.runs)
 	}
 }
 

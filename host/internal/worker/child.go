@@ -41,7 +41,7 @@ func ServeIfChild() {
 		}()
 		err = c.serve(orders.nap)
 	}
-	failure := &Failure{Text: err.Error()}
+	failure := &Failure{Text: err.Error(), NoMemory: cl.OutOfMemory(err)}
 	errors.As(err, &failure)
 	c.send(message{Failure: failure})
 	os.Exit(1)
@@ -93,16 +93,18 @@ func (c *child) serve(nap func(time.Duration)) error {
 	setup := <-c.setup
 	at := listing.find(setup.Device)
 	if at < 0 {
-		return fmt.Errorf("the driver no longer lists %s; `adit doctor` may say why", setup.Device.Name)
+		return &Failure{NoDevice: true, Text: fmt.Sprintf("the driver no longer lists %s; `adit doctor` may say why", setup.Device.Name)}
 	}
+	cards[at].AskFreeMemory()
 	device, err := algo.OpenDevice(cards[at], setup.CacheDir)
 	if err != nil {
-		return err
+		return &Failure{NoDevice: true, Text: err.Error()}
 	}
 	device.Nap = nap
 	device.Built = func(done, total int) { c.send(message{Progress: &Progress{Built: done, Programs: total}}) }
+	device.Logged = func(program, log string) { c.send(message{Program: program, BuildLog: log}) }
 	for ; ; setup = <-c.setup {
-		if err := c.run(device, &listing.Devices[at], setup); err != nil {
+		if err := c.run(device, &cards[at].DeviceInfo, setup); err != nil {
 			return err
 		}
 	}
@@ -124,6 +126,10 @@ func (c *child) run(device *algo.Device, info *cl.DeviceInfo, setup Setup) error
 	plan, err := a.Plan(info, setup.Knobs, setup.MaxMemory)
 	if err != nil {
 		return err
+	}
+	// Windows would grant the rest from the host's memory, at a crawl.
+	if free := info.FreeBytes; free > 0 && plan.MemoryBytes > free && !setup.Overcommit {
+		return &Failure{NoMemory: true, FreeBytes: free, Text: fmt.Sprintf("%s needs %d MiB, and %d are free", a.Name, plan.MemoryBytes>>20, free>>20)}
 	}
 	ready := Ready{Knobs: plan.Knobs, MemoryBytes: plan.MemoryBytes}
 	if device.Profile, device.Punctual = setup.Profile, setup.Punctual; setup.Profile {

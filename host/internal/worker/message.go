@@ -11,6 +11,7 @@
 package worker
 
 import (
+	"errors"
 	"time"
 
 	"adit/cl"
@@ -66,6 +67,8 @@ type Setup struct {
 	Algorithm string
 	Knobs     algo.Knobs
 	MaxMemory uint64
+	// Overcommit lets the plan take more than the driver says is free.
+	Overcommit bool
 	// CacheDir holds compiled programs, unless it is empty.
 	CacheDir string
 	// Profile times every launch, and measures the device's copy rate.
@@ -140,14 +143,29 @@ type Dropped struct {
 	Tasks []Task
 }
 
+// Two kinds of failure that call for something else than other knobs.
+var (
+	ErrNoDevice = errors.New("the device cannot be reached")
+	ErrNoMemory = errors.New("the device has too little free memory")
+)
+
 // A Failure is an error that the child met and could report, unlike a crash. It ends the child.
 type Failure struct {
 	Text string
 	// Wrong says that the device ran, and did not give the known answers.
 	Wrong bool
+	// NoDevice and NoMemory make it an ErrNoDevice or an ErrNoMemory.
+	NoDevice, NoMemory bool
+	// FreeBytes is set if the plan was not tried, since the driver says that only so much is free.
+	FreeBytes uint64
 }
 
 func (f *Failure) Error() string { return f.Text }
+
+// Is serves errors.Is.
+func (f *Failure) Is(target error) bool {
+	return target == ErrNoDevice && f.NoDevice || target == ErrNoMemory && f.NoMemory
+}
 
 // A message is anything that a child sends.
 type message struct {
@@ -157,6 +175,8 @@ type message struct {
 	Ready    *Ready
 	Failure  *Failure
 	Report   Report
+	// BuildLog is what the compiler said of a Program that it built.
+	Program, BuildLog string
 	// TestBatch feeds the watchdog during a self-test: it is how long a batch takes.
 	TestBatch time.Duration
 }

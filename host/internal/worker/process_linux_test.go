@@ -3,6 +3,8 @@ package worker
 import (
 	"errors"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -106,7 +108,7 @@ func TestChildSaysWhyItCannotStart(t *testing.T) {
 	l, setup := launch(t)
 	setup.Device.Twin = 99
 	var failure *Failure
-	if _, err := l.Open(t.Context(), setup, Watch{}); !errors.As(err, &failure) || !strings.Contains(failure.Text, "no longer lists") {
+	if _, err := l.Open(t.Context(), setup, Watch{}); !errors.As(err, &failure) || !errors.Is(err, ErrNoDevice) || !strings.Contains(failure.Text, "no longer lists") {
 		t.Error(err)
 	}
 }
@@ -119,4 +121,21 @@ func TestRefOutlastsACardThatLeaves(t *testing.T) {
 			t.Errorf("device %d is found at %d", at, got)
 		}
 	}
+}
+
+func TestADriverThatHangsIsKeptApart(t *testing.T) {
+	vendors := t.TempDir()
+	hanging := filepath.Join(vendors, "libhang.so")
+	compile := exec.Command(testenv.Tool(t, "cc"), "-shared", "-fPIC", "-xc", "-o", hanging, "-")
+	compile.Stdin = strings.NewReader("int pause(void); __attribute__((constructor)) static void load(void) { for (;;) pause(); }")
+	if out, err := compile.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	t.Setenv("OCL_ICD_VENDORS", hanging)
+	sound := Driver{"PoCL", []string{"OCL_ICD_VENDORS=pocl.icd"}}
+	l := &Launcher{drivers: []Driver{{Name: "hanging"}, sound, sound}, patience: 9 * time.Second}
+	if err := l.list(t.Context()); err != nil || len(l.Listing.Devices) != 1 || len(l.Listing.Problems) != 1 || !strings.Contains(l.Listing.Problems[0], "hanging") {
+		t.Fatalf("%v, and the listing is %+v", err, l.Listing)
+	}
+	open(t, l, Setup{Device: l.Listing.Ref(0), Algorithm: "sha256d"}, Watch{})
 }

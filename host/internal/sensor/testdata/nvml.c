@@ -27,3 +27,14 @@ int nvmlDeviceGetFanSpeed(Card *card, unsigned *to) { return card->fan ? give(to
 
 // The clocks are graphics, multiprocessor, memory and video.
 int nvmlDeviceGetClockInfo(Card *card, int clock, unsigned *to) { return give(to, (unsigned[]){1905, 1900, 7000, 1650}[clock]); }
+
+// The thresholds are shutdown and slowdown.
+int nvmlDeviceGetTemperatureThreshold(Card *card, int threshold, unsigned *to) { return give(to, (unsigned[]){98, 93}[threshold]); }
+
+// The first card drives a display, which takes 1 of its 8 GiB.
+int nvmlDeviceGetDisplayActive(Card *card, unsigned *to) { return give(to, card == cards); }
+
+int nvmlDeviceGetMemoryInfo(Card *card, struct { unsigned long long total, free, used; } *to) {
+    to->total = 8ull << 30, to->used = card == cards ? 1 << 30 : 0, to->free = to->total - to->used;
+    return NVML_SUCCESS;
+}
