@@ -15,6 +15,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} reaches none of its pools"
 
+      - alert: AditEarnsNothing
+        expr: adit_healthy == 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} earns nothing: its /healthz says why"
+
       - alert: AditDeviceNotMining
         expr: adit_device_mining == 0 and on (instance) adit_pool_connected == 1
         for: 5m

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -55,6 +56,11 @@ func (h *Host) Mine(ctx context.Context) error {
 	return err
 }
 
+// onlyCPU says that no GPU is among the chosen devices.
+func (m *machine) onlyCPU() bool {
+	return !slices.ContainsFunc(m.chosen, func(d *device) bool { return d.kind != processor })
+}
+
 // whatToMine checks all that needs no device. For the demo there is no source yet.
 func (h *Host) whatToMine() (*algo.Algorithm, work.Source, error) {
 	if h.config.Demo {
@@ -74,6 +80,8 @@ func (h *Host) whatToMine() (*algo.Algorithm, work.Source, error) {
 
 func (h *Host) mine(ctx context.Context, m *machine, a *algo.Algorithm, starters []*starter, source work.Source) error {
 	settings := rig.Config{Algorithm: a, SharesLimit: h.config.SharesLimit, SelfTestEvery: h.config.SelfTestInterval, Quiet: h.config.Quiet}
+	chosen := slices.ContainsFunc(h.config.Devices, func(pattern string) bool { return pattern != "all" })
+	settings.OnlyCPU = m.onlyCPU() && !chosen && !h.config.Demo
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	// The time limit is on mining, so it starts when the first device has compiled and passed its self-test.

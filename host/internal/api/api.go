@@ -4,16 +4,12 @@
 package api
 
 import (
-	"fmt"
-	"net"
 	"time"
-
-	"golang.org/x/net/netutil"
 
 	"adit/host/internal/rig"
 )
 
-// Limits of both servers. Further clients wait their turn.
+// Limits of both servers.
 const (
 	maxConnections = 64
 	timeout        = 10 * time.Second
@@ -27,13 +23,4 @@ type Miner struct {
 	// Solo says that work comes from a node, so that an accepted share is a block.
 	Solo     bool
 	Snapshot func() *rig.Snapshot
-}
-
-// Listen opens "HOST:PORT" for one of the servers.
-func Listen(address string) (net.Listener, error) {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%w; the address must be this machine's, and if another miner has the port, stop it or choose another port", err)
-	}
-	return netutil.LimitListener(listener, maxConnections), nil
 }

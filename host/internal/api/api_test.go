@@ -1,7 +1,10 @@
 package api
 
 import (
+	"bufio"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -84,7 +87,7 @@ func TestRoutes(t *testing.T) {
 		"/healthz": {has: []string{"ok\n"}},
 		"/api/v1/summary": {has: []string{
 			`{"version":"1.2.3","time":"2027-01-15T08:00:00Z","uptime_seconds":120,"algorithm":"equihash144_5","unit":"Sol/s","trouble":"","rate":73.75,`,
-			`"watts":null,"rate_per_watt":null,"shares":{"accepted":9,"rejected":1,"stale":2,"unanswered":0,"pending":0}`,
+			`"watts":null,"rate_per_watt":null,"shares":{"accepted":9,"rejected":1,"stale":2,"unanswered":0,"pending":0,"probes":0}`,
 			`"pool":{"url":"stratum+tcp://pool.example:3333","user":"wallet.rig1","connected":true,`,
 			`"rate":72,"average_rate":0,"rate_per_watt":0.4,`,
 			`"celsius":67.5,"watts":180,"fan_percent":55,"fan_rpm":1480,"core_mhz":2400,"memory_mhz":2187}`,
@@ -94,8 +97,8 @@ func TestRoutes(t *testing.T) {
 		"/metrics": {has: []string{
 			`adit_device_rate{algorithm="equihash144_5",device="3",unit="Sol/s"} 1.75`, `adit_shares_total{device="0",outcome="stale"} 2`,
 			`adit_device_temperature_celsius{device="0"} 67.5`, `adit_device_fan_ratio{device="0"} 0.55`,
-			`adit_device_core_clock_hertz{device="0"} 2.4e+09`, `name="a;b|c=d\n\"?"`, "# TYPE adit_jobs_total counter",
-		}, lacks: []string{`adit_device_temperature_celsius{device="3"}`, `adit_device_power_watts{device="3"}`, "\ngo_"}},
+			`adit_device_core_clock_hertz{device="0"} 2.4e+09`, `name="a;b|c=d\n\"?"`, "# TYPE adit_jobs_total counter", "\nadit_healthy 1\n",
+		}, lacks: []string{`adit_device_temperature_celsius{device="3"}`, `adit_device_power_watts{device="3"}`, "retry_seconds", "\ngo_"}},
 	} {
 		status, body := ask(t, http.MethodGet, address, path, "")
 		if status != http.StatusOK {
@@ -117,16 +120,68 @@ func TestRoutes(t *testing.T) {
 	}
 }
 
-func TestHealthNamesTheTrouble(t *testing.T) {
+func TestEverySurfaceNamesTheTrouble(t *testing.T) {
 	for want, change := range map[string]func(*rig.Snapshot){
-		"not connected to a pool: login refused\n": func(s *rig.Snapshot) { s.Pool = work.Status{Problem: "login refused"} },
-		"no device is mining\n":                    func(s *rig.Snapshot) { s.Devices[0].State, s.Devices[1].State = rig.Paused, rig.SetAside },
+		"not connected to a pool: login refused": func(s *rig.Snapshot) { s.Pool = work.Status{Problem: "login refused"} },
+		"the pool accepts no shares: all stale":  func(s *rig.Snapshot) { s.Pool.Rejecting, s.Pool.Problem = true, "all stale" },
+		"no device is mining":                    func(s *rig.Snapshot) { s.Devices[0].State, s.Devices[1].State = rig.Paused, rig.SetAside },
+		"no GPU was found":                       func(s *rig.Snapshot) { s.OnlyCPU = true },
 	} {
 		s := twoCards()
 		change(s)
-		if status, body := ask(t, http.MethodGet, serve(t, minerOf(s).ServeWeb), "/healthz", ""); status != http.StatusServiceUnavailable || body != want {
+		address := serve(t, minerOf(s).ServeWeb)
+		if status, body := ask(t, http.MethodGet, address, "/healthz", ""); status != http.StatusServiceUnavailable || !strings.HasPrefix(body, want) {
 			t.Errorf("status %d and %q, want 503 and %q", status, body, want)
 		}
+		wantBody(t, address, "/api/v1/summary", `"trouble":"`+want)
+		wantBody(t, address, "/metrics", "\nadit_healthy 0\n")
+		if summary := ccminerSummary(minerOf(s), s); !strings.Contains(summary, "TROUBLE="+want) {
+			t.Errorf("ccminer's summary is %s", summary)
+		}
+	}
+}
+
+func wantBody(t *testing.T, address, path, text string) {
+	t.Helper()
+	if _, body := ask(t, http.MethodGet, address, path, ""); !strings.Contains(body, text) {
+		t.Errorf("%s lacks %s:\n%s", path, text, body)
+	}
+}
+
+func TestCardThatIsSetAsideShowsItsNextTry(t *testing.T) {
+	s := twoCards()
+	s.Devices[1].State, s.Devices[1].RetryIn = rig.SetAside, 42*time.Second
+	address := serve(t, minerOf(s).ServeWeb)
+	wantBody(t, address, "/api/v1/summary", `"retry_seconds":42,`)
+	wantBody(t, address, "/metrics", `adit_device_retry_seconds{device="3"} 42`)
+}
+
+// Each client has had its answer and keeps its connection.
+func TestIdleClientsHoldUpNobody(t *testing.T) {
+	address := serve(t, minerOf(twoCards()).ServeWeb)
+	var clients []net.Conn
+	check := func(conn net.Conn) error {
+		fmt.Fprint(conn, "GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
+		answer, err := http.ReadResponse(bufio.NewReader(conn), nil)
+		if err != nil {
+			return err
+		}
+		return answer.Body.Close()
+	}
+	for range maxConnections + 1 {
+		conn, err := net.Dial("tcp", address)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = conn.Close() })
+		// The server would drop an idle client after 30 s.
+		if err := errors.Join(conn.SetDeadline(time.Now().Add(25*time.Second)), check(conn)); err != nil {
+			t.Fatal(err)
+		}
+		clients = append(clients, conn)
+	}
+	if oldest, next := check(clients[0]), check(clients[1]); oldest == nil || next != nil {
+		t.Errorf("only the oldest should have been closed: it gives %v, and the next %v", oldest, next)
 	}
 }
 
@@ -158,7 +213,7 @@ func TestATakenPortIsNamed(t *testing.T) {
 func TestCcminerProtocol(t *testing.T) {
 	const (
 		summary = "NAME=adit;VER=1.2.3;API=1.9;ALGO=equihash144_5;GPUS=2;KHS=0.07;SOLV=0;ACC=9;REJ=1;ACCMN=4.500;DIFF=512.000000;" +
-			"NETKHS=0;POOLS=2;WAIT=7;UPTIME=120;TS=1800000000;HS=73.75|"
+			"NETKHS=0;POOLS=2;WAIT=7;UPTIME=120;TS=1800000000;HS=73.75;TROUBLE=|"
 		threads = "GPU=0;BUS=10;CARD=Arc A770;TEMP=67.5;POWER=180000;FAN=55;RPM=1480;GPUF=2400;MEMF=2187;KHS=0.07;KHW=0.00040;" +
 			"ACC=9;REJ=1;HWF=3;HS=72.00|" +
 			"GPU=3;BUS=-1;CARD=a b c d \"\ufffd;TEMP=;POWER=;FAN=;RPM=;GPUF=;MEMF=;KHS=0.00;KHW=;ACC=0;REJ=0;HWF=0;HS=1.75|"

@@ -86,7 +86,7 @@ func ccminerSummary(m Miner, s *rig.Snapshot) string {
 		"KHS", fixed(s.Rate/1e3, 2), "SOLV", m.blocks(s), "ACC", s.Shares.Accepted, "REJ", s.Shares.Rejected,
 		"ACCMN", fixed(float64(s.Shares.Accepted)/max(s.Uptime, time.Second).Minutes(), 3), "DIFF", fixed(s.Difficulty, 6),
 		"NETKHS", 0, "POOLS", m.Pools, "WAIT", int(s.Waited.Seconds()), "UPTIME", int(s.Uptime.Seconds()), "TS", s.Time.Unix(),
-		"HS", fixed(s.Rate, 2))
+		"HS", fixed(s.Rate, 2), "TROUBLE", s.Trouble())
 }
 
 func ccminerThreads(_ Miner, s *rig.Snapshot) string {

@@ -10,14 +10,11 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-
-	"adit/host/internal/rig"
 )
 
 //go:embed page
@@ -50,24 +47,13 @@ func (m Miner) routes() http.Handler {
 	mux.HandleFunc("GET /api/v1/history", asJSON(func() any { return historyOf(m.Snapshot()) }))
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		if trouble := troubleOf(m.Snapshot()); trouble != "" {
+		if trouble := m.Snapshot().Trouble(); trouble != "" {
 			http.Error(w, trouble, http.StatusServiceUnavailable)
 			return
 		}
 		fmt.Fprintln(w, "ok")
 	})
 	return mux
-}
-
-// troubleOf says why the rig earns nothing. It is empty while at least one device mines.
-func troubleOf(s *rig.Snapshot) string {
-	switch {
-	case !s.Pool.Connected:
-		return strings.TrimSuffix("not connected to a pool: "+s.Pool.Problem, ": ")
-	case !slices.ContainsFunc(s.Devices, func(d rig.Device) bool { return d.State == rig.Mining }):
-		return "no device is mining"
-	}
-	return ""
 }
 
 // pageFile states the file's type, because Windows lets any program redefine the system's.

@@ -48,11 +48,13 @@ func (m Miner) collect(out chan<- prometheus.Metric) {
 	rates.with("version", m.Version).add("info", 1, "The miner's version and algorithm.")
 	rates.add("rate", s.Rate, "Solutions or hashes a second, of all devices.")
 	rates.add("pool_rate", s.PoolRate, "The rate that the accepted shares imply.")
+	all.add("healthy", oneIf(s.Trouble() == ""), "1 while a card mines for a pool that accepts shares.")
 	all.add("uptime_seconds", s.Uptime.Seconds(), "Time since the miner started.")
 	all.add("goroutines", float64(runtime.NumGoroutine()), "Goroutines of the miner. Steady growth would be a leak.")
 	all.add("pool_connected", oneIf(s.Pool.Connected), "1 while a pool or node is connected.")
 	all.with("url", s.Pool.URL).add("pool_info", 1, "The pool or node in use.")
 	all.add("pool_difficulty", s.Difficulty, "The difficulty of a share.")
+	all.add("probes_total", float64(s.Shares.Probes), "Shares that were sent to find out how a pool judges, and refused.")
 	all.add("jobs_total", float64(s.Jobs), "Jobs received.")
 	all.add("job_delay_seconds", s.JobDelay.Seconds(), "How long the last job took to reach the slowest device.")
 
@@ -67,6 +69,7 @@ func collectDevice(s scrape, d *rig.Device) {
 	s.with("name", d.Name, "vendor", d.Vendor, "pci", d.PCI, "driver", d.Driver).add("device_info", 1, "What the device is.")
 	s.add("device_mining", oneIf(d.State == rig.Mining), "1 while the device mines.")
 	s.with("state", string(d.State)).add("device_state", 1, "What the device is doing.")
+	s.addReading("device_retry_seconds", retrySeconds(d), 1, "Time until a device that is set aside is tried again.")
 	for outcome, count := range map[string]uint64{
 		"accepted": d.Shares.Accepted, "rejected": d.Shares.Rejected, "stale": d.Shares.Stale, "unanswered": d.Shares.Unanswered,
 	} {

@@ -33,6 +33,7 @@ type shares struct {
 	Stale      uint64 `json:"stale"`
 	Unanswered uint64 `json:"unanswered"`
 	Pending    uint64 `json:"pending"`
+	Probes     uint64 `json:"probes"`
 }
 
 type pool struct {
@@ -49,20 +50,21 @@ type pool struct {
 }
 
 type device struct {
-	Index       int      `json:"index"`
-	Name        string   `json:"name"`
-	Vendor      string   `json:"vendor"`
-	PCI         string   `json:"pci"`
-	Driver      string   `json:"driver"`
-	Variant     string   `json:"variant"`
-	State       string   `json:"state"`
-	Detail      string   `json:"detail"`
-	Rate        float64  `json:"rate"`
-	AverageRate float64  `json:"average_rate"`
-	RatePerWatt *float64 `json:"rate_per_watt"`
-	Shares      shares   `json:"shares"`
-	Invalid     uint64   `json:"invalid"`
-	Restarts    uint64   `json:"restarts"`
+	Index        int      `json:"index"`
+	Name         string   `json:"name"`
+	Vendor       string   `json:"vendor"`
+	PCI          string   `json:"pci"`
+	Driver       string   `json:"driver"`
+	Variant      string   `json:"variant"`
+	State        string   `json:"state"`
+	Detail       string   `json:"detail"`
+	RetrySeconds *float64 `json:"retry_seconds"`
+	Rate         float64  `json:"rate"`
+	AverageRate  float64  `json:"average_rate"`
+	RatePerWatt  *float64 `json:"rate_per_watt"`
+	Shares       shares   `json:"shares"`
+	Invalid      uint64   `json:"invalid"`
+	Restarts     uint64   `json:"restarts"`
 	sensors
 }
 
@@ -95,7 +97,7 @@ type sample struct {
 func (m Miner) summarize(s *rig.Snapshot) summary {
 	return summary{
 		Version: m.Version, Time: s.Time, UptimeSeconds: s.Uptime.Seconds(),
-		Algorithm: s.Algorithm, Unit: s.Unit, Trouble: troubleOf(s),
+		Algorithm: s.Algorithm, Unit: s.Unit, Trouble: s.Trouble(),
 		Rate: s.Rate, AverageRate: s.AverageRate, PoolRate: s.PoolRate,
 		Watts: s.Watts(), RatePerWatt: perWatt(s.Rate, s.Watts()), Shares: shares(s.Shares),
 		Pool: pool{
@@ -106,7 +108,7 @@ func (m Miner) summarize(s *rig.Snapshot) summary {
 		Devices: each(s.Devices, func(d rig.Device) device {
 			return device{
 				Index: d.Index, Name: d.Name, Vendor: d.Vendor, PCI: d.PCI, Driver: d.Driver, Variant: d.Variant,
-				State: string(d.State), Detail: d.Detail,
+				State: string(d.State), Detail: d.Detail, RetrySeconds: retrySeconds(&d),
 				Rate: d.Rate, AverageRate: d.AverageRate, RatePerWatt: perWatt(d.Rate, d.Sensors.Watts),
 				Shares: shares(d.Shares), Invalid: d.Invalid, Restarts: d.Restarts, sensors: sensors(d.Sensors),
 			}
@@ -130,6 +132,14 @@ func each[From, To any](list []From, convert func(From) To) []To {
 		converted[i] = convert(item)
 	}
 	return converted
+}
+
+// retrySeconds is nil unless the device is set aside.
+func retrySeconds(d *rig.Device) *float64 {
+	if d.State != rig.SetAside {
+		return nil
+	}
+	return new(d.RetryIn.Seconds())
 }
 
 func perWatt(rate float64, watts *float64) *float64 {

@@ -46,6 +46,8 @@ type Console struct {
 
 	updates chan update
 	dropped atomic.Int64
+	// blocked says that the screen has been waited for in vain, and has taken nothing since.
+	blocked atomic.Bool
 	// drawn is how many lines of footer stand on the screen. Only draw touches these.
 	drawn  int
 	footer string
@@ -143,16 +145,23 @@ func (c *Console) Follow(footer func() string) (stop func()) {
 }
 
 // Clear takes the footer away and waits a little for the screen, so that results can follow the log.
+// A screen that stays blocked is waited for only once.
 func (c *Console) Clear() {
+	if c.blocked.Load() {
+		c.offer(update{footer: new(string)})
+		return
+	}
 	shown, timeout := make(chan struct{}), time.After(flushTime)
 	select {
 	case c.updates <- update{footer: new(string), shown: shown}:
 		select {
 		case <-shown:
+			return
 		case <-timeout:
 		}
 	case <-timeout:
 	}
+	c.blocked.Store(true)
 }
 
 func (c *Console) offer(u update) {
@@ -213,7 +222,9 @@ func (c *Console) draw() {
 				}
 			}
 		}
+		// If the reader has gone, the line is lost and the mining goes on.
 		fmt.Fprint(c.screen, out.String())
+		c.blocked.Store(false)
 		if u.shown != nil {
 			close(u.shown)
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"adit/host/internal/rig"
+	"adit/host/internal/work"
 )
 
 // session runs a console on synctest's clock, which starts at midnight, and closes it.
@@ -41,7 +43,7 @@ func session(t *testing.T, screen io.Writer, terminal bool, options Options, use
 
 func snapshot() *rig.Snapshot {
 	shares := rig.Shares{Accepted: 7, Rejected: 1, Stale: 2}
-	return &rig.Snapshot{Algorithm: "equihash144_5", Unit: "Sol/s", Rate: 500, PoolRate: 480, Shares: shares, Devices: []rig.Device{
+	return &rig.Snapshot{Algorithm: "equihash144_5", Unit: "Sol/s", Pool: work.Status{Connected: true}, Rate: 500, PoolRate: 480, Shares: shares, Devices: []rig.Device{
 		{Name: "H100", State: rig.Mining, Rate: 500, Shares: shares, Sensors: rig.Sensors{Celsius: new(61.0), Watts: new(625.0)}},
 		{Index: 1, Name: "A770\x1b]0;x\a", State: rig.Compiling, Detail: "2 of 5"},
 	}}
@@ -129,6 +131,32 @@ func TestBlockedScreenStopsNothing(t *testing.T) {
 	})
 	if !strings.Contains(screen.String(), "lines were dropped") {
 		t.Error("the loss of lines was not reported")
+	}
+}
+
+func TestBlockedScreenIsWaitedForOnlyOnce(t *testing.T) {
+	screen := &gate{}
+	session(t, screen, false, Options{}, func(c *Console, logger *logrus.Logger) {
+		screen.open = make(chan struct{})
+		defer close(screen.open)
+		logger.Info("line")
+		began := time.Now()
+		c.Follow(nil)()
+		if err := errors.Join(c.Summary(io.Discard, snapshot()), c.Close()); err != nil || time.Since(began) != flushTime {
+			t.Errorf("the end took %v: %v", time.Since(began), err)
+		}
+	})
+}
+
+func TestEveryViewSaysThatTheRigEarnsNothing(t *testing.T) {
+	s := snapshot()
+	s.Pool.Rejecting, s.Pool.Problem = true, "all were stale"
+	var summary bytes.Buffer
+	session(t, io.Discard, false, Options{}, func(c *Console, _ *logrus.Logger) { _ = c.Summary(&summary, s) })
+	for _, view := range []string{liveTable(s, false), statusLines(s)[2].Message, summary.String()} {
+		if !strings.Contains(view, "the pool accepts no shares: all were stale") {
+			t.Errorf("the trouble is not in:\n%s", view)
+		}
 	}
 }
 

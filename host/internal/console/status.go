@@ -17,9 +17,10 @@ import (
 
 const (
 	// statusEvery is how often the table's figures go to the log file, and to a screen that is no terminal.
-	statusEvery = 10 * time.Second
-	nameWidth   = 24
-	missing     = "-"
+	statusEvery  = 10 * time.Second
+	nameWidth    = 24
+	troubleWidth = 78
+	missing      = "-"
 )
 
 // Watch shows a rig until ctx ends: on a terminal as a live table, and elsewhere as lines of the log.
@@ -59,6 +60,9 @@ func (c *Console) Summary(w io.Writer, s *rig.Snapshot) error {
 	if s.LongestJobDelay > 0 {
 		total += fmt.Sprintf(" A new job reached a device within %d ms.", s.LongestJobDelay.Milliseconds()+1)
 	}
+	if s.Pool.Rejecting {
+		total += " At the end " + s.Trouble() + "."
+	}
 	c.record(newEntry(logrus.InfoLevel, nil, "%s", total))
 	_, err := fmt.Fprintln(w, total)
 	return err
@@ -88,6 +92,9 @@ func liveTable(s *rig.Snapshot, colors palette) string {
 	_ = Table(&out, append(headings, "State"), rows)
 	fmt.Fprintln(&out, colors.paint(text.Bold, totals(s)))
 	fmt.Fprintln(&out, colors.paint(text.Faint, fmt.Sprintf("%s, up %v, %s", s.Algorithm, s.Uptime.Round(time.Second), pool(s))))
+	if s.Pool.Rejecting || s.OnlyCPU && s.Rate > 0 {
+		fmt.Fprintln(&out, colors.paint(text.FgRed, text.WrapSoft("Earning nothing: "+s.Trouble(), troubleWidth)))
+	}
 	return out.String()
 }
 
@@ -111,8 +118,12 @@ func statusLines(s *rig.Snapshot) (entries []*logrus.Entry) {
 		entries = append(entries, newEntry(logrus.InfoLevel, logrus.Fields{figures: fields}, "device %d: %s", d.Index, strings.Join(parts, ", ")))
 	}
 	fields := numbers(s.Rate, s.Shares)
-	fields["pool_rate"] = s.PoolRate
-	return append(entries, newEntry(logrus.InfoLevel, logrus.Fields{figures: fields}, "%s", totals(s)))
+	fields["pool_rate"], fields["trouble"] = s.PoolRate, s.Trouble()
+	total := totals(s)
+	if trouble := s.Trouble(); trouble != "" {
+		total += "; earning nothing: " + trouble
+	}
+	return append(entries, newEntry(logrus.InfoLevel, logrus.Fields{figures: fields}, "%s", total))
 }
 
 func totals(s *rig.Snapshot) string {
@@ -125,6 +136,8 @@ func totals(s *rig.Snapshot) string {
 
 func pool(s *rig.Snapshot) string {
 	switch {
+	case s.Pool.Rejecting:
+		return work.Printable(s.Pool.URL)
 	case s.Pool.Problem != "":
 		return work.Printable(s.Pool.URL + ": " + s.Pool.Problem)
 	case s.Difficulty > 0:
@@ -135,6 +148,9 @@ func pool(s *rig.Snapshot) string {
 
 func state(d rig.Device) string {
 	words := string(d.State)
+	if d.State == rig.SetAside {
+		words += fmt.Sprintf(" for %v more", d.RetryIn.Round(time.Second))
+	}
 	if d.Detail != "" {
 		words += " (" + work.Printable(d.Detail) + ")"
 	}

@@ -2,12 +2,8 @@ package rig
 
 import (
 	"fmt"
-	"math"
-	"slices"
-	"strings"
 	"time"
 
-	"adit/host/internal/algo"
 	"adit/host/internal/work"
 )
 
@@ -19,55 +15,27 @@ const (
 	adviceEvery  = 5 * time.Minute
 )
 
-// rejects watches a pool's verdicts. Every share was checked here first, so many rejects mean that
-// the miner and the pool disagree on something, and the pool's words hint at what.
+// rejects watches the verdicts, and passes on the source's advice when rejects pile up.
 type rejects struct {
-	recent  []work.Verdict
+	recent  []work.Outcome
 	advised time.Time
 }
 
 // add takes a verdict, and gives advice if it is time for some.
-func (r *rejects) add(a *algo.Algorithm, job *work.Job, verdict work.Verdict) string {
+func (r *rejects) add(verdict work.Verdict) string {
 	if verdict.Outcome != work.Accepted && verdict.Outcome != work.Rejected {
 		return ""
 	}
-	r.recent = appendRecent(r.recent, verdict, rejectWindow)
+	r.recent = appendRecent(r.recent, verdict.Outcome, rejectWindow)
 	rejected := 0
-	for _, v := range r.recent {
-		if v.Outcome == work.Rejected {
+	for _, outcome := range r.recent {
+		if outcome == work.Rejected {
 			rejected++
 		}
 	}
-	if verdict.Outcome == work.Accepted || rejected < max(leastRejects, len(r.recent)/4) || time.Since(r.advised) < adviceEvery {
+	if verdict.Advice == "" || rejected < max(leastRejects, len(r.recent)/4) || time.Since(r.advised) < adviceEvery {
 		return ""
 	}
 	r.advised = time.Now()
-	passing := 1 - float64(rejected)/float64(len(r.recent))
-	return fmt.Sprintf("%d of the last %d shares were rejected: %s", rejected, len(r.recent), likelyCause(a, job, verdict.Reason, passing))
-}
-
-// likelyCause reads the pool's reason. `passing` is the part of the shares that it accepts.
-func likelyCause(a *algo.Algorithm, job *work.Job, reason string, passing float64) string {
-	says := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(reason), word) })
-	}
-	switch {
-	case says("time", "clock"):
-		return "the pool refuses the time that its own job gave; its clock or its node's is likely wrong, so check the clock or try another pool with -o"
-	case says("authoriz", "authoris", "login", "worker", "subscribed"):
-		return "the pool does not accept the login; check --user and --pass"
-	case says("duplicate"):
-		return "the pool has seen them before; another rig likely gets the same nonces through a proxy, so connect this one directly with -o"
-	case a.Verify != nil && passing > 0:
-		return "the solutions are right for some jobs only; if the pool switches coins, use --pers auto"
-	case a.Verify != nil:
-		return fmt.Sprintf("the personalization %q is likely not this coin's; set --coin or --pers (or --pers auto), and check that -a %s is the pool's algorithm",
-			job.Personal[:], a.Name)
-	case passing > 0:
-		// A pool whose target is k times smaller than ours accepts one share in k.
-		factor := math.Exp2(min(math.Round(math.Log2(passing)), -1))
-		return fmt.Sprintf("the pool likely counts difficulty on another scale; try --diff-factor %g (times the factor that is set, if any)", factor)
-	default:
-		return fmt.Sprintf("either -a %s is not the pool's algorithm, or the pool counts difficulty on another scale; try --diff-factor 0.00390625 (1/256)", a.Name)
-	}
+	return fmt.Sprintf("%d of the last %d shares were rejected: %s", rejected, len(r.recent), verdict.Advice)
 }

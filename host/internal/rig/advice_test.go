@@ -1,42 +1,46 @@
 package rig
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
-	"adit/host/internal/algo"
 	"adit/host/internal/work"
 )
 
-func TestAdviceOnRejects(t *testing.T) {
-	hash, job := &algo.Algorithm{Name: "keccak"}, &work.Job{Personal: work.Personal([]byte("BgoldPoW"))}
-	for _, c := range []struct {
-		algorithm *algo.Algorithm
-		// verdicts has "a" for accepted, "r" for rejected and "s" for stale.
-		verdicts, reason, want string
-	}{
-		{puzzle, "rrrrr", "invalid solution", `"BgoldPoW" is likely not this coin's; set --coin or --pers`},
-		{puzzle, "aaarrrrr", "invalid solution", "--pers auto"},
-		{hash, "rrrrr", "Low difficulty share", "-a keccak is not the pool's algorithm"},
-		{hash, "ararararar", "low difficulty share of 0.6", "--diff-factor 0.5 "},
-		{hash, "arrrarr", "Low difficulty share", "--diff-factor 0.25 "},
-		{hash, "rrrrr", "ntime out of range", "clock"},
-		{hash, "rrrrr", "Unauthorized worker", "--user"},
-		{hash, "rrrrr", "Duplicate share", "seen them before"},
-		{hash, "rrrrssssssss", "job not found", ""},
-		{hash, strings.Repeat("aaaaar", 20), "Low difficulty share", ""},
+func TestAdviceComesOnceWhenRejectsPileUp(t *testing.T) {
+	// "a" is accepted, "r" rejected, "s" stale and "p" a probe.
+	for verdicts, want := range map[string]string{
+		"rrrrrrrrrr":                 "5 of the last 5 shares were rejected: mend it",
+		"arararararar":               "5 of the last 10 shares were rejected: mend it",
+		"rrrrsssssspppp":             "",
+		strings.Repeat("aaaaar", 20): "",
 	} {
 		var r rejects
-		var given []string
-		for _, letter := range c.verdicts + c.verdicts[:min(len(c.want), len(c.verdicts))] {
-			outcome := map[rune]work.Outcome{'a': work.Accepted, 'r': work.Rejected, 's': work.Stale}[letter]
-			if advice := r.add(c.algorithm, job, work.Verdict{Outcome: outcome, Reason: c.reason}); advice != "" {
-				given = append(given, advice)
-			}
+		var got string
+		for _, letter := range verdicts {
+			got += r.add(map[rune]work.Verdict{
+				'r': {Outcome: work.Rejected, Advice: "mend it"}, 's': {Outcome: work.Stale}, 'p': {Outcome: work.Probe},
+			}[letter])
 		}
-		// The second round of verdicts must bring no second advice.
-		if len(given) != min(len(c.want), 1) || !strings.Contains(strings.Join(given, ""), c.want) {
-			t.Errorf("%s with %q: the advice is %q", c.verdicts, c.reason, given)
+		if got != want {
+			t.Errorf("%s: the advice is %q", verdicts, got)
 		}
 	}
+}
+
+func TestRepeatedRejectsFoldIntoOneEvent(t *testing.T) {
+	reject := func(b *bench, _ *Config) {
+		b.pool.judge = func(n int) work.Verdict {
+			return work.Verdict{Outcome: work.Rejected, Reason: fmt.Sprint("low difficulty share of 0.", n), Advice: "mend it"}
+		}
+	}
+	onBench(t, 1, reject, func(t *testing.T, b *bench) {
+		b.SetJob(newJob("a", 1, 4))
+		pass(130 * time.Second)
+		if events := b.Snapshot().Events; len(events) != 2 || !strings.Contains(events[0].Text, "mend it") || !strings.Contains(events[1].Text, "12001 rejected") {
+			t.Errorf("the events are %v", events)
+		}
+	})
 }

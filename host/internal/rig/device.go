@@ -27,6 +27,12 @@ const (
 	maxBarren   = 9
 	maxWrong    = 3
 	forgetWrong = 6 * time.Hour
+
+	// A card that is set aside gets one more worker after a rest, which doubles from the first to the
+	// longest. If it then lasts for recoveredTime, the rests start anew.
+	firstRest     = time.Minute
+	longestRest   = time.Hour
+	recoveredTime = 10 * time.Minute
 )
 
 // A device is a card, and its workers one after another.
@@ -35,14 +41,19 @@ type device struct {
 	card Card
 	// wake says that the job, the pause or the free positions may have changed.
 	wake chan struct{}
-	// batches counts the finished ones. Only the device's goroutine touches it.
+	// batches counts the finished ones, and started says that a worker has been ready. Only the
+	// device's goroutine touches them.
 	batches uint64
+	started bool
 
 	// The rig's mutex guards these.
 	tally       Device
 	meter       meter
 	paused      bool
 	pauseReason string
+	retryAt     time.Time
+	// hopeless is why the run need not go on for this device's sake, or nil.
+	hopeless error
 }
 
 func newDevice(r *Rig, card Card) *device {
@@ -58,23 +69,39 @@ func (d *device) setState(state State, detail string) {
 	d.rig.locked(func() { d.tally.State, d.tally.Detail = state, detail })
 }
 
-// run keeps a worker on the card until ctx ends. An error says why the card was set aside.
-func (d *device) run(ctx context.Context) error {
-	pauses := backoff.ExponentialBackOff{InitialInterval: firstPause, Multiplier: 2, MaxInterval: longestPause}
+// run keeps the card mining until ctx ends. One that keeps failing is set aside, and tried again.
+func (d *device) run(ctx context.Context) {
 	var faults record
-	for first := true; ctx.Err() == nil; first = false {
+	for rest := firstRest; ; rest = min(2*rest, longestRest) {
+		began := time.Now()
+		err := d.keepWorker(ctx, &faults)
+		if ctx.Err() != nil {
+			d.setState(Stopped, "")
+			return
+		}
+		if time.Since(began) > recoveredTime && d.started {
+			rest = firstRest
+		}
+		if d.setAside(err, rest); !sleep(ctx, rest) {
+			return
+		}
+		d.rig.locked(func() { d.tally.State, d.tally.Detail, d.tally.Restarts = Starting, "", d.tally.Restarts+1 })
+	}
+}
+
+// keepWorker replaces each worker that fails, until ctx ends or that is no use. The error says why.
+func (d *device) keepWorker(ctx context.Context, faults *record) error {
+	pauses := backoff.ExponentialBackOff{InitialInterval: firstPause, Multiplier: 2, MaxInterval: longestPause}
+	for {
 		before := d.batches
 		lasted, err := d.employ(ctx)
-		if ctx.Err() != nil {
-			continue
-		}
-		if first && lasted == 0 {
-			return d.setAside(err)
+		if ctx.Err() != nil || !d.started {
+			return err
 		}
 		// A worker with no job finishes no batch, and is none the worse. One that froze did have work.
 		fruitful := d.batches > before || lasted > steadyTime && !errors.Is(err, worker.ErrFroze)
-		if hopeless := faults.add(err, fruitful); hopeless != nil {
-			return d.setAside(hopeless)
+		if tooMany := faults.add(err, fruitful); tooMany != nil {
+			return tooMany
 		}
 		if fruitful && lasted > steadyTime {
 			pauses.Reset()
@@ -85,13 +112,20 @@ func (d *device) run(ctx context.Context) error {
 		}
 		logrus.Warnf("%v: %v; restarting it in %v", d, err, pause)
 		d.rig.locked(func() { d.tally.State, d.tally.Detail, d.tally.Restarts = Restarting, err.Error(), d.tally.Restarts+1 })
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !sleep(ctx, pause) {
+			return err
 		}
 	}
-	d.setState(Stopped, "")
-	return nil
+}
+
+// sleep says whether the whole time passed.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 // employ runs one worker to its end. It gives the time since the worker was ready, or 0 if it never was.
@@ -107,20 +141,25 @@ func (d *device) employ(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	defer w.Close()
-	d.rig.locked(func() { d.tally.Variant = w.Ready().Knobs["variant"] })
+	d.started = true
+	d.rig.locked(func() { d.tally.Variant, d.hopeless = w.Ready().Knobs["variant"], nil })
 	began := time.Now()
 	err = newShift(d, w).run(ctx)
 	return max(time.Since(began), 1), err
 }
 
-func (d *device) setAside(err error) error {
-	d.setState(SetAside, err.Error())
+// setAside ends the run if this device and all the others have never started, or have come to the
+// longest rest. Short of that an exit would mend nothing, since each worker loads the driver anew.
+func (d *device) setAside(err error, rest time.Duration) {
+	d.rig.locked(func() { d.tally.State, d.tally.Detail, d.retryAt = SetAside, err.Error(), time.Now().Add(rest) })
 	err = fmt.Errorf("%v (%s): %w", d, d.card.Name, err)
-	// A lone device's error is the program's last word; it need not be said twice.
-	if len(d.rig.devices) > 1 {
-		logrus.Errorf("%v; it is set aside", err)
+	switch ended := (!d.started || rest == longestRest) && d.rig.giveUpOn(d, err); {
+	case !ended:
+		logrus.Errorf("%v; it is set aside, and tried again in %v", err, rest)
+	case len(d.rig.devices) > 1:
+		// A lone device's error is the program's last word; it need not be said twice.
+		logrus.Error(err)
 	}
-	return err
 }
 
 // A record is a card's recent faults.
@@ -129,7 +168,7 @@ type record struct {
 	lastWrong     time.Time
 }
 
-// add takes note of how a worker ended. It gives an error if the card should get no other.
+// add takes note of how a worker ended. It gives an error if the card should be set aside.
 func (r *record) add(end error, fruitful bool) error {
 	if r.barren++; fruitful {
 		r.barren = 0
@@ -138,13 +177,12 @@ func (r *record) add(end error, fruitful bool) error {
 		if time.Since(r.lastWrong) > forgetWrong {
 			r.wrong = 0
 		}
-		r.wrong, r.lastWrong = r.wrong+1, time.Now()
+		if r.wrong, r.lastWrong = r.wrong+1, time.Now(); r.wrong >= maxWrong {
+			return fmt.Errorf("%w, and restarts did not help; check the card's clocks, cooling and riser", end)
+		}
 	}
-	switch {
-	case r.wrong >= maxWrong:
-		return fmt.Errorf("%w, and restarts did not help; check the card's clocks, cooling and riser", end)
-	case r.barren >= maxBarren:
-		return fmt.Errorf("%w, and %d restarts did not help; `adit doctor` may say why", end, maxBarren)
+	if r.barren >= maxBarren {
+		return fmt.Errorf("%w, and %d restarts did not help; `adit doctor` may say why", end, r.barren)
 	}
 	return nil
 }

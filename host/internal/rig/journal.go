@@ -25,7 +25,10 @@ func (r *Rig) Snapshot() *Snapshot {
 	s := &Snapshot{
 		Time: time.Now(), Uptime: time.Since(r.began), Algorithm: a.Name, Unit: a.Unit(),
 		Pool: r.status, Jobs: r.jobs, JobDelay: r.delays.last, LongestJobDelay: r.delays.longest,
-		Shares: r.totalShares(), Events: slices.Clone(r.events), History: slices.Clone(r.history),
+		Shares: r.totalShares(), History: slices.Clone(r.history), OnlyCPU: r.config.OnlyCPU,
+	}
+	for _, event := range r.events {
+		s.Events = append(s.Events, event.Event)
 	}
 	if r.offer != nil {
 		s.JobID, s.Difficulty = work.Printable(r.offer.job.ID), r.difficulty(r.offer.job)
@@ -35,6 +38,9 @@ func (r *Rig) Snapshot() *Snapshot {
 	for _, d := range r.devices {
 		tally := d.tally
 		tally.Rate, tally.AverageRate = d.rate(), d.meter.average()
+		if tally.State == SetAside {
+			tally.RetryIn = max(time.Until(d.retryAt), 0)
+		}
 		s.Devices = append(s.Devices, tally)
 		s.Rate, done = s.Rate+tally.Rate, done+d.meter.total.done
 		mined = max(mined, d.meter.total.busy)
@@ -82,12 +88,23 @@ func appendRecent[T any](list []T, item T, most int) []T {
 	return append(list[max(len(list)+1-most, 0):], item)
 }
 
-type routineKey struct{}
+// A topicalEvent gives way to the next of its topic, if it has one.
+type topicalEvent struct {
+	Event
+	topic string
+}
+
+type topicKey struct{}
+
+// recurring marks a line of the log that may come again and again. Only its latest is kept as an event.
+func recurring(topic string) *logrus.Entry {
+	return logrus.WithContext(context.WithValue(context.Background(), topicKey{}, topic))
+}
+
+const routineTopic = "routine"
 
 // routine marks a line of the log that is no event: jobs and accepted shares would crowd out all others.
-func routine() *logrus.Entry {
-	return logrus.WithContext(context.WithValue(context.Background(), routineKey{}, true))
-}
+func routine() *logrus.Entry { return recurring(routineTopic) }
 
 // Events gives a hook that turns the lines of a log into the Events of the rig's snapshots.
 func (r *Rig) Events() logrus.Hook { return eventHook{r} }
@@ -99,9 +116,15 @@ func (eventHook) Levels() []logrus.Level {
 }
 
 func (h eventHook) Fire(entry *logrus.Entry) error {
-	if entry.Context == nil || entry.Context.Value(routineKey{}) == nil {
-		event := Event{Time: entry.Time, Level: entry.Level.String(), Text: entry.Message}
-		h.rig.locked(func() { h.rig.events = appendRecent(h.rig.events, event, maxEvents) })
+	event := topicalEvent{Event: Event{Time: entry.Time, Level: entry.Level.String(), Text: entry.Message}}
+	if entry.Context != nil {
+		event.topic, _ = entry.Context.Value(topicKey{}).(string)
+	}
+	if r := h.rig; event.topic != routineTopic {
+		r.locked(func() {
+			r.events = slices.DeleteFunc(r.events, func(old topicalEvent) bool { return old.topic != "" && old.topic == event.topic })
+			r.events = appendRecent(r.events, event, maxEvents)
+		})
 	}
 	return nil
 }

@@ -8,13 +8,14 @@
 //  3. The worker's finds are checked on the CPU, and the shares go to the Source (share.go).
 //  4. The Source's verdict is counted, once (share.go).
 //
-// Around step 2, a worker that fails is replaced, or its device set aside (device.go).
+// Around step 2, a worker that fails is replaced, or its device set aside for a while (device.go).
 package rig
 
 import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -40,7 +41,7 @@ type Worker interface {
 type Card struct {
 	Index                     int
 	Name, Vendor, PCI, Driver string
-	// Open starts a worker. If the first call fails, the card is set aside at once.
+	// Open starts a worker. Until one call has succeeded, each failure sets the card aside.
 	Open func(ctx context.Context, progress func(worker.Progress)) (Worker, error)
 }
 
@@ -53,6 +54,8 @@ type Config struct {
 	SharesLimit uint64
 	// SelfTestEvery is how often a device that mines repeats its self-test; 0 is ten minutes.
 	SelfTestEvery time.Duration
+	// OnlyCPU says that the processor stands in for cards that were not found.
+	OnlyCPU bool
 	// Quiet leaves jobs and accepted shares out of the log.
 	Quiet bool
 	// Checked, if set, hears of every batch once the CPU has checked it: from any goroutine, in any order.
@@ -78,7 +81,7 @@ type Rig struct {
 	began   time.Time
 	// checks spreads the CPU's work over its cores. When they are all busy, the devices wait.
 	checks errgroup.Group
-	stop   context.CancelFunc
+	stop   context.CancelCauseFunc
 
 	// mutex guards all below, and each device's tally. Nothing logs or calls out while holding it.
 	mutex    sync.Mutex
@@ -90,9 +93,9 @@ type Rig struct {
 	credited float64
 	accepted uint64
 	rejects  rejects
-	shareLog [work.Unanswered + 1]throttle
+	shareLog [work.Void]throttle
 	jobLog   throttle
-	events   []Event
+	events   []topicalEvent
 	history  []Sample
 }
 
@@ -114,11 +117,11 @@ func New(config Config, source work.Source) *Rig {
 }
 
 // Run mines until ctx ends or the limit of shares is reached. It fails if the source does, or when
-// every device has been set aside. By the time it returns, every worker is closed and every share
-// has its verdict.
+// every device has never started or has kept failing for an hour. By the time it returns, every
+// worker is closed and every share has its verdict.
 func (r *Rig) Run(ctx context.Context) error {
-	mining, stop := context.WithCancel(ctx)
-	defer stop()
+	mining, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	r.stop = stop
 
 	// The source outlives the devices, so that the last shares are still sent.
@@ -126,7 +129,7 @@ func (r *Rig) Run(ctx context.Context) error {
 	defer stopFeeding()
 	var others errgroup.Group
 	others.Go(func() error {
-		defer stop()
+		defer stop(nil)
 		return r.source.Run(feeding, r)
 	})
 	others.Go(func() error {
@@ -134,22 +137,37 @@ func (r *Rig) Run(ctx context.Context) error {
 		return nil
 	})
 
-	failures := make([]error, len(r.devices))
 	var devices sync.WaitGroup
-	for i, d := range r.devices {
-		devices.Go(func() { failures[i] = d.run(mining) })
+	for _, d := range r.devices {
+		devices.Go(func() { d.run(mining) })
 	}
 	devices.Wait()
-	noneLeft := mining.Err() == nil
 	err := r.checks.Wait()
 	stopFeeding()
-	if err = errors.Join(err, others.Wait()); err == nil && noneLeft {
-		err = &noDeviceError{causes: failures}
+	err = errors.Join(err, others.Wait())
+	if noneLeft, ok := errors.AsType[*noDeviceError](context.Cause(mining)); ok && err == nil {
+		return noneLeft
 	}
 	return err
 }
 
-// A noDeviceError says that every device has been set aside, and why each was.
+// giveUpOn notes that nothing more is hoped of a device, and ends the run if that holds of them all.
+func (r *Rig) giveUpOn(d *device, cause error) (ended bool) {
+	var causes []error
+	r.locked(func() {
+		d.hopeless = cause
+		for _, d := range r.devices {
+			causes = append(causes, d.hopeless)
+		}
+	})
+	if slices.Contains(causes, nil) {
+		return false
+	}
+	r.stop(&noDeviceError{causes: causes})
+	return true
+}
+
+// A noDeviceError says that nothing is hoped of any device, and why.
 type noDeviceError struct{ causes []error }
 
 func (e *noDeviceError) Error() string {
@@ -169,7 +187,7 @@ func (r *Rig) SetJob(job *work.Job) {
 		r.offer = &offer{job: job, space: r.ledger.spaceOf(job), since: time.Now()}
 		r.jobs++
 	}
-	level := r.jobLog.level(!r.config.Quiet && job != nil)
+	level := r.jobLog.level(!r.config.Quiet && job != nil, "")
 	r.mutex.Unlock()
 	r.wakeAll()
 	if job != nil {
@@ -233,13 +251,18 @@ func (r *Rig) difficulty(job *work.Job) float64 {
 	return job.Target.Work() / work.TargetFromDifficulty(1, p.Multiplier).Work()
 }
 
-// A throttle keeps a kind of line that can come by the thousand to one a second. The rest are debug lines.
-type throttle struct{ last time.Time }
+// A throttle keeps a kind of line that can come by the thousand to one a second, and to one a minute
+// while it repeats a topic. The rest are debug lines.
+type throttle struct {
+	last  time.Time
+	topic string
+}
 
-func (t *throttle) level(wanted bool) logrus.Level {
-	if !wanted || time.Since(t.last) < time.Second {
+func (t *throttle) level(wanted bool, topic string) logrus.Level {
+	since := time.Since(t.last)
+	if !wanted || since < time.Second || topic != "" && topic == t.topic && since < time.Minute {
 		return logrus.DebugLevel
 	}
-	t.last = time.Now()
+	t.last, t.topic = time.Now(), topic
 	return logrus.InfoLevel
 }

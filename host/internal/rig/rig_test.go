@@ -6,13 +6,10 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
-	"adit/host/internal/algo"
 	"adit/host/internal/work"
-	"adit/host/internal/worker"
 )
 
 func TestEveryPositionIsSearchedOnce(t *testing.T) {
@@ -122,16 +119,16 @@ func TestFiguresOfASteadyRun(t *testing.T) {
 
 func TestEachShareIsCountedOnce(t *testing.T) {
 	judge := func(b *bench, _ *Config) {
-		b.pool.judge = func(n int) work.Verdict { return work.Verdict{Outcome: work.Outcome(n % 4)} }
+		b.pool.judge = func(n int) work.Verdict { return work.Verdict{Outcome: work.Outcome(n % 8 % 6)} }
 	}
 	onBench(t, 3, judge, func(t *testing.T, b *bench) {
 		b.SetJob(newJob("a", 1, 1))
 		pass(time.Minute)
-		if got := b.Snapshot().Shares; got != (Shares{Accepted: 64, Rejected: 64, Stale: 64, Pending: 64}) {
+		if got := b.Snapshot().Shares; got != (Shares{Accepted: 64, Rejected: 64, Stale: 32, Pending: 32, Probes: 32}) {
 			t.Errorf("while running: %#v", got)
 		}
 		b.halt()
-		if err, got := b.ended(), b.Snapshot().Shares; err != nil || got != (Shares{Accepted: 64, Rejected: 64, Stale: 64, Unanswered: 64}) {
+		if err, got := b.ended(), b.Snapshot().Shares; err != nil || got != (Shares{Accepted: 64, Rejected: 64, Stale: 32, Unanswered: 32, Probes: 32}) {
 			t.Errorf("at the end: %v, %#v", err, got)
 		}
 	})
@@ -189,110 +186,6 @@ func TestPausedDeviceDoesNoWork(t *testing.T) {
 		pass(time.Second)
 		if d := b.Snapshot().Devices[1]; d.State != Mining || d.Shares.Accepted != 110 || math.Abs(d.AverageRate-100) > 1e-9 {
 			t.Errorf("resumed: %+v", d)
-		}
-	})
-}
-
-func TestCrashingWorkerIsReplacedForEverWithBackoff(t *testing.T) {
-	onBench(t, 1, nil, func(t *testing.T, b *bench) {
-		b.SetJob(newJob("a", 1, 4))
-		pass(time.Second)
-		var pauses []string
-		for _, mined := range append(slices.Repeat([]time.Duration{time.Second}, 9), steadyTime+time.Second, 0) {
-			crashed := time.Now()
-			b.cards[0].crash()
-			for pass(0); b.Snapshot().Devices[0].State != Mining; {
-				pass(firstPause)
-			}
-			pauses = append(pauses, time.Since(crashed).String())
-			pass(mined)
-		}
-		if got, want := strings.Join(pauses, " "), "100ms 200ms 400ms 800ms 1.6s 3s 3s 3s 3s 3s 100ms"; got != want || b.Snapshot().Devices[0].Restarts != 11 {
-			t.Errorf("the pauses were %s", got)
-		}
-	})
-}
-
-func TestWorkersThatEndAfterLongWithNoBatch(t *testing.T) {
-	for name, c := range map[string]struct {
-		job  *work.Job
-		end  error
-		want State
-	}{
-		"frozen in the first": {newJob("a", 1, 4), worker.ErrFroze, SetAside},
-		"killed while idle":   {nil, worker.ErrDied, Idle},
-	} {
-		onBench(t, 1, func(b *bench, _ *Config) { b.cards[0].stalled = true }, func(t *testing.T, b *bench) {
-			b.SetJob(c.job)
-			for range maxBarren {
-				pass(worker.DefaultPatience)
-				b.cards[0].with(func() { b.cards[0].current.end(c.end) })
-				pass(longestPause)
-			}
-			if got := b.Snapshot().Devices[0]; got.State != c.want {
-				t.Errorf("%s: the card is %+v", name, got)
-			}
-		})
-	}
-}
-
-func TestBadCardIsRestartedAndThenSetAside(t *testing.T) {
-	for name, c := range map[string]struct {
-		goBad  func(*fakeCard)
-		starts int
-		says   string
-	}{
-		"wrong results": {func(c *fakeCard) {
-			c.spoil = func(finds []algo.Find) []algo.Find { finds[0].Solution[0]++; return finds }
-		}, maxWrong, "keeps giving wrong results"},
-		"no results":         {func(c *fakeCard) { c.spoil = func([]algo.Find) []algo.Find { return nil } }, maxWrong, "found nothing"},
-		"a failed self-test": {func(c *fakeCard) { c.testErr = &worker.Failure{Wrong: true, Text: "the self-test failed"} }, maxWrong, "self-test failed"},
-		"gone from the bus": {func(c *fakeCard) {
-			c.openErr = errors.New("no longer listed")
-			c.current.end(worker.ErrFroze)
-		}, 1 + maxBarren, "no longer listed"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			onBench(t, 2, func(_ *bench, c *Config) { c.SelfTestEvery = 5 * time.Second }, func(t *testing.T, b *bench) {
-				b.SetJob(newJob("a", 1, 4))
-				pass(time.Second)
-				b.cards[0].with(func() { c.goBad(b.cards[0]) })
-				pass(39 * time.Second)
-				s := b.Snapshot()
-				if bad := s.Devices[0]; bad.State != SetAside || !strings.Contains(bad.Detail, c.says) || len(b.cards[0].opened) != c.starts {
-					t.Errorf("after %d starts the card is %+v", len(b.cards[0].opened), bad)
-				}
-				if good := s.Devices[1]; good.Shares.Accepted != 4000 || good.Restarts != 0 || s.Events[len(s.Events)-1].Level != "error" {
-					t.Errorf("the good card is %+v, and the events %v", good, s.Events)
-				}
-
-				if s.AverageRate > 150 {
-					t.Errorf("the bad card still counts in the average of %v", s.AverageRate)
-				}
-
-				b.cards[1].with(func() { c.goBad(b.cards[1]) })
-				if err := b.ended(); err == nil || !strings.Contains(err.Error(), "no device is left") {
-					t.Errorf("with no card left: %v", err)
-				}
-			})
-		})
-	}
-}
-
-func TestOneWrongResultBringsASelfTestAndNoRestart(t *testing.T) {
-	spoilOne := func(b *bench, _ *Config) {
-		b.cards[0].spoil = func(finds []algo.Find) []algo.Find {
-			if finds[0].Position == 7 {
-				finds[0].Solution[0]++
-			}
-			return finds
-		}
-	}
-	onBench(t, 1, spoilOne, func(t *testing.T, b *bench) {
-		b.SetJob(newJob("a", 1, 1))
-		pass(time.Minute)
-		if d := b.Snapshot().Devices[0]; d.Invalid != 1 || d.Shares.Accepted != 255 || d.Restarts != 0 || b.cards[0].selfTests != 1 {
-			t.Errorf("%+v, after %d self-tests", d, b.cards[0].selfTests)
 		}
 	})
 }

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"fmt"
+	"regexp"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -12,6 +13,8 @@ import (
 
 // sampleEvery is how often a nonce's solutions are verified although they are no shares.
 const sampleEvery = 16
+
+var digits = regexp.MustCompile(`[\d.]+`)
 
 // check has the CPU look at a batch, counts it, and submits its shares. It gives the first fault.
 func (d *device) check(batch Batch) error {
@@ -50,39 +53,45 @@ func (d *device) settle(job *work.Job, verdict work.Verdict, waited time.Duratio
 	r.mutex.Lock()
 	shares := &d.tally.Shares
 	shares.Pending--
-	var word string
 	switch verdict.Outcome {
 	case work.Accepted:
-		word, shares.Accepted = "accepted", shares.Accepted+1
+		shares.Accepted++
 		r.accepted, r.credited = r.accepted+1, r.credited+job.Target.Work()
 	case work.Rejected:
-		word, shares.Rejected = "rejected", shares.Rejected+1
+		shares.Rejected++
 	case work.Stale:
-		word, shares.Stale = "stale", shares.Stale+1
+		shares.Stale++
 	case work.Unanswered:
-		word, shares.Unanswered = "unanswered", shares.Unanswered+1
+		shares.Unanswered++
+	case work.Probe:
+		shares.Probes++
+	case work.Void:
+		r.mutex.Unlock()
+		return
 	}
 	total, enough := r.totalShares(), r.accepted == r.config.SharesLimit && r.accepted > 0
-	level := r.shareLog[verdict.Outcome].level(!r.config.Quiet || verdict.Outcome != work.Accepted)
-	advice := r.rejects.add(r.config.Algorithm, job, verdict)
+	// Reasons that differ only in their numbers are the same.
+	topic := digits.ReplaceAllString(verdict.Reason, "")
+	level := r.shareLog[verdict.Outcome].level(!r.config.Quiet || verdict.Outcome != work.Accepted, topic)
+	advice := r.rejects.add(verdict)
 	r.mutex.Unlock()
 
 	if enough {
-		r.stop()
+		r.stop(nil)
 	}
 	if logrus.IsLevelEnabled(level) {
-		text := fmt.Sprintf("%v: share %s in %d ms; in all %v", d, word, waited.Milliseconds(), total)
+		text := fmt.Sprintf("%v: share %v in %d ms; in all %v", d, verdict.Outcome, waited.Milliseconds(), total)
 		if verdict.Reason != "" {
 			text += " (" + verdict.Reason + ")"
 		}
 		entry := routine()
 		if verdict.Outcome == work.Rejected && level == logrus.InfoLevel {
-			entry, level = logrus.NewEntry(logrus.StandardLogger()), logrus.WarnLevel
+			entry, level = recurring("a reject: "+topic), logrus.WarnLevel
 		}
 		entry.Log(level, text)
 	}
 	if advice != "" {
-		logrus.Warn(advice)
+		recurring("advice").Warn(advice)
 	}
 }
 
@@ -90,18 +99,21 @@ func (r *Rig) totalShares() (total Shares) {
 	for _, d := range r.devices {
 		s := &d.tally.Shares
 		total = Shares{
-			total.Accepted + s.Accepted, total.Rejected + s.Rejected, total.Stale + s.Stale,
-			total.Unanswered + s.Unanswered, total.Pending + s.Pending,
+			Accepted: total.Accepted + s.Accepted, Rejected: total.Rejected + s.Rejected, Stale: total.Stale + s.Stale,
+			Unanswered: total.Unanswered + s.Unanswered, Pending: total.Pending + s.Pending, Probes: total.Probes + s.Probes,
 		}
 	}
 	return total
 }
 
-// String lists the verdicts. Unanswered shares are rare, and left out while there are none.
+// String lists the verdicts. Unanswered shares and probes are rare, and left out while there are none.
 func (s Shares) String() string {
 	text := fmt.Sprintf("%d accepted, %d rejected, %d stale", s.Accepted, s.Rejected, s.Stale)
 	if s.Unanswered > 0 {
 		text += fmt.Sprintf(", %d unanswered", s.Unanswered)
+	}
+	if s.Probes > 0 {
+		text += fmt.Sprintf(", %d spent on probing", s.Probes)
 	}
 	return text
 }

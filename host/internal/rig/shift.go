@@ -3,6 +3,7 @@ package rig
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -173,30 +174,50 @@ func (s *shift) take(report worker.Report) error {
 		s.testing = false
 		logrus.Debugf("%v passed its self-test again", s.device)
 	case report.Dropped != nil:
-		s.dropping = false
-		s.rig.locked(func() {
-			for _, task := range report.Dropped.Tasks {
-				l := s.leaseOf(task.ID)
-				l.count -= task.Count
-				l.offer.space.giveBack(span{task.First, task.Count})
-			}
-		})
-		s.rig.wakeAll()
-	default:
+		return s.giveBack(report.Dropped.Tasks)
+	case report.Result != nil:
 		return s.finish(report.Result)
+	default:
+		return errors.New("the worker sent an empty report")
 	}
 	return nil
 }
 
-func (s *shift) leaseOf(id uint64) *lease {
-	return s.leases[slices.IndexFunc(s.leases, func(l *lease) bool { return l.id == id })]
+// leaseOf finds the lease that some positions are part of. A driver may have written all over its
+// worker's memory, and what that worker says must not bring down the rig.
+func (s *shift) leaseOf(task uint64, part span) (*lease, error) {
+	for _, l := range s.leases {
+		if l.id == task && part.count <= l.count && part.first-l.first <= l.count-part.count {
+			return l, nil
+		}
+	}
+	return nil, fmt.Errorf("the worker reports %d positions from %d, which it was not given", part.count, part.first)
+}
+
+// giveBack takes the ends that a worker has dropped off their leases.
+func (s *shift) giveBack(dropped []worker.Task) error {
+	defer s.rig.wakeAll()
+	s.dropping = false
+	for _, task := range dropped {
+		end := span{task.First, task.Count}
+		l, err := s.leaseOf(task.ID, end)
+		if err != nil {
+			return err
+		}
+		l.count -= end.count
+		s.rig.locked(func() { l.offer.space.giveBack(end) })
+	}
+	return nil
 }
 
 // finish takes a batch off its lease, and has it checked.
 func (s *shift) finish(result *worker.Result) error {
-	l := s.leaseOf(result.Task)
-	if result.First != l.first || result.Count > l.count {
-		return fmt.Errorf("the worker searched %d positions from %d, and was given %d from %d", result.Count, result.First, l.count, l.first)
+	l, err := s.leaseOf(result.Task, span{result.First, result.Count})
+	if err != nil {
+		return err
+	}
+	if result.First != l.first {
+		return fmt.Errorf("the worker searched from position %d, and was to go on from %d", result.First, l.first)
 	}
 	l.span = span{l.first + result.Count, l.count - result.Count}
 	s.fit = max(result.Fit, 1)

@@ -1,6 +1,8 @@
 package rig
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"adit/host/internal/work"
@@ -26,6 +28,8 @@ type Snapshot struct {
 	JobDelay, LongestJobDelay time.Duration
 
 	Devices []Device
+	// OnlyCPU says that the processor stands in for cards that were not found.
+	OnlyCPU bool
 	// Rate and Shares are the sums over Devices. AverageRate is all their work over the time spent mining.
 	Rate, AverageRate float64
 	Shares            Shares
@@ -47,6 +51,8 @@ type Device struct {
 	State State
 	// Detail says more of the state: how far compiling has come, or why the device is not mining.
 	Detail string
+	// RetryIn is how long a device that is set aside has until its next try.
+	RetryIn time.Duration
 
 	// Rate covers the last seconds, and AverageRate all the time spent mining.
 	Rate, AverageRate float64
@@ -79,6 +85,8 @@ type Shares struct {
 	Accepted, Rejected, Stale, Unanswered uint64
 	// Pending ones have no verdict yet.
 	Pending uint64
+	// Probes were sent to find out how the pool judges, and refused.
+	Probes uint64
 }
 
 // Sensors are a device's last readings. One that the device lacks is nil.
@@ -98,6 +106,21 @@ type Event struct {
 type Sample struct {
 	Time  time.Time
 	Rates []float64
+}
+
+// Trouble says why the rig earns nothing. It is empty while a card mines for a pool that accepts shares.
+func (s *Snapshot) Trouble() string {
+	switch {
+	case s.Pool.Rejecting:
+		return "the pool accepts no shares: " + s.Pool.Problem
+	case !s.Pool.Connected:
+		return strings.TrimSuffix("not connected to a pool: "+s.Pool.Problem, ": ")
+	case !slices.ContainsFunc(s.Devices, func(d Device) bool { return d.State == Mining }):
+		return "no device is mining"
+	case s.OnlyCPU:
+		return "no GPU was found, and the CPU is too slow to earn; `adit doctor` says why a card is missing, and -d cpu chooses the CPU"
+	}
+	return ""
 }
 
 // Watts sums the devices' power. It is nil unless every device that works has a reading, since a

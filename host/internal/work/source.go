@@ -24,19 +24,39 @@ const (
 	Stale
 	// Unanswered shares were sent, and may or may not have been counted.
 	Unanswered
+	// Probe shares were sent to find out how the pool judges, and refused.
+	Probe
+	// Void ones turned out to be no shares, and were not sent: by then the pool wanted another
+	// target or personalization than their job's. They count nowhere.
+	Void
 )
+
+func (o Outcome) String() string {
+	return [...]string{"accepted", "rejected", "stale", "unanswered", "refused as a probe", "void"}[o]
+}
 
 // A Verdict is an outcome and, where the pool gave one, its reason as printable text.
 type Verdict struct {
 	Outcome Outcome
 	Reason  string
+	// Advice is the likely cause, should many shares be rejected for this reason, and what mends it.
+	Advice string
+	// Blameless marks a share whose end says nothing of whether the source would have accepted it.
+	Blameless bool
 }
+
+// Unsent is the verdict on a share that the source never saw, through no fault in its judging.
+func Unsent(reason string) Verdict { return Verdict{Outcome: Stale, Reason: reason, Blameless: true} }
 
 // A Status says where work comes from now. It holds no password.
 type Status struct {
 	URL, User string
+	// Solo says that shares are whole blocks.
+	Solo      bool
 	Connected bool
-	// Problem is why there is no connection or no work, if that is known.
+	// Rejecting says that the source accepts no shares, and that no other stands in for it.
+	Rejecting bool
+	// Problem is why there is no connection, no work or no accepted share, if that is known.
 	Problem string
 	// Message is the pool's last message to its miners.
 	Message string

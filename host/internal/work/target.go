@@ -57,6 +57,12 @@ func (t Target) Int() *big.Int {
 	return new(big.Int).SetBytes(t[:])
 }
 
+// Times gives a target that is so many times as easy. The factor must be finite and positive.
+func (t Target) Times(factor float64) Target {
+	n, ratio := t.Int(), new(big.Rat).SetFloat64(factor)
+	return TargetFromInt(n.Quo(n.Mul(n, ratio.Num()), ratio.Denom()))
+}
+
 // Work is the number of hashes that a share of this target stands for.
 func (t Target) Work() float64 {
 	n, _ := t.Int().Float64()

@@ -7,6 +7,7 @@ tests:
     input_series:
       - { series: 'up{job="adit", instance="sound"}', values: 1x90 }
       - { series: 'adit_pool_connected{instance="sound"}', values: 1x88 0 1 }
+      - { series: 'adit_healthy{instance="sound"}', values: 1x88 0 1 }
       - { series: 'adit_device_mining{instance="sound", device="0"}', values: 1x88 0 1 }
       - { series: 'adit_device_rate{instance="sound", device="0"}', values: 100x60 95x30 }
       - { series: 'adit_device_temperature_celsius{instance="sound", device="0"}', values: 80x90 }
@@ -18,6 +19,7 @@ tests:
       - { series: 'up{job="adit", instance="down"}', values: 1x60 0x30 }
       - { series: 'adit_pool_connected{instance="cut off"}', values: 1x60 0x30 }
       - { series: 'adit_device_mining{instance="cut off", device="0"}', values: 1x60 0x30 }
+      - { series: 'adit_healthy{instance="unpaid"}', values: 1x60 0x30 }
       - { series: 'adit_pool_connected{instance="sick"}', values: 1x90 }
       - { series: 'adit_device_mining{instance="sick", device="1"}', values: 1x60 0x30 }
       - { series: 'adit_device_rate{instance="sick", device="1"}', values: 100x60 0x30 }
@@ -36,6 +38,7 @@ tests:
         exp_samples:
           - { labels: '{alertname="AditRigDown", instance="down"}', value: 1 }
           - { labels: '{alertname="AditNoPool", instance="cut off"}', value: 1 }
+          - { labels: '{alertname="AditEarnsNothing", instance="unpaid"}', value: 1 }
           - { labels: '{alertname="AditDeviceNotMining", instance="sick"}', value: 1 }
           - { labels: '{alertname="AditDeviceSlow", instance="sick"}', value: 1 }
           - { labels: '{alertname="AditDeviceHot", instance="sick"}', value: 1 }

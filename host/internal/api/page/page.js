@@ -4,9 +4,9 @@
 import { colourOf, drawChart, magnitudeOf } from "./chart.js";
 
 /**
- * @typedef {{accepted: number, rejected: number, stale: number, unanswered: number}} Shares
+ * @typedef {{accepted: number, rejected: number, stale: number, unanswered: number, probes: number}} Shares
  * @typedef {{index: number, name: string, pci: string, variant: string, state: string, detail: string, rate: number,
- *   rate_per_watt: number?, shares: Shares, invalid: number, restarts: number, celsius: number?, watts: number?,
+ *   retry_seconds: number?, rate_per_watt: number?, shares: Shares, invalid: number, restarts: number, celsius: number?, watts: number?,
  *   fan_percent: number?, fan_rpm: number?, core_mhz: number?}} Device
  * @typedef {{url: string, user: string, connected: boolean, problem: string, message: string, job: string,
  *   difficulty: number, jobs: number}} Pool
@@ -82,7 +82,7 @@ function tally(counts) {
 }
 
 /** @param {Shares} shares */
-const losses = ({ rejected, stale, unanswered }) => tally({ rejected, stale, unanswered });
+const losses = ({ rejected, stale, unanswered, probes }) => tally({ rejected, stale, unanswered, probes });
 
 /** @param {Summary} s */
 function showTiles(s) {
@@ -104,9 +104,10 @@ function showTiles(s) {
  */
 function deviceRow(d, position, unit) {
   const tone = { mining: "good", "set aside": "error", paused: "warning", restarting: "warning" }[d.state] ?? "";
+  const retry = d.retry_seconds === null ? "" : `; tried again in ${duration(d.retry_seconds)}`;
   const cells = [
     [`${d.index} · ${d.name}`, [d.pci, d.variant].filter(Boolean).join(" · ")],
-    [d.state, d.detail || tally({ restarts: d.restarts, invalid: d.invalid }), tone],
+    [d.state, d.detail + retry || tally({ restarts: d.restarts, invalid: d.invalid }), tone],
     [rate(d.rate, unit)],
     [d.shares.accepted.toLocaleString(), losses(d.shares)],
     [reading(d.celsius, "°C")],
@@ -159,12 +160,12 @@ function showStatus(status, className, trouble) {
  */
 function show(s, history) {
   document.title = `${rate(s.rate, s.unit)} · Adit`;
-  const starting = s.pool.connected && s.devices.some((d) => ["starting", "compiling", "testing"].includes(d.state));
+  const starting = s.pool.connected && !s.pool.problem && s.devices.some((d) => ["starting", "compiling", "testing"].includes(d.state));
   const mining = s.devices.filter((d) => d.state === "mining").length;
   if (!s.trouble && mining === s.devices.length) showStatus("mining", "good", "");
   else if (!s.trouble) showStatus(`${mining} of ${s.devices.length} mining`, "warning", "");
   else if (starting) showStatus("starting", "warning", "");
-  else showStatus("not mining", "error", s.trouble);
+  else showStatus(mining ? "earning nothing" : "not mining", "error", s.trouble);
   fill("about", `${s.algorithm} · up ${duration(s.uptime_seconds)}`);
   fill("version", `Adit ${s.version}`);
   showTiles(s);
