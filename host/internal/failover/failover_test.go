@@ -14,13 +14,17 @@ import (
 	"adit/host/internal/work"
 )
 
-// A pool is a source that has work while it is up, and looks every second.
+// A pool is a source of blocks that has work while it is up, and looks every second.
 type pool struct {
 	name string
 
 	mu          sync.Mutex
 	up, running bool
 	failure     error
+	// While busy, it owes its verdicts. Otherwise each is `outcome`.
+	busy    bool
+	outcome work.Outcome
+	owed    []func(work.Outcome)
 }
 
 func (p *pool) set(up bool, failure error) {
@@ -39,12 +43,13 @@ func (p *pool) poll(running bool) (bool, error) {
 func (p *pool) Run(ctx context.Context, sink work.Sink) error {
 	defer func() { _, _ = p.poll(false) }()
 	defer sink.SetJob(nil)
+	defer p.answer(work.Unanswered)
 	for ctx.Err() == nil {
 		up, failure := p.poll(true)
 		if failure != nil {
 			return failure
 		}
-		sink.SetStatus(work.Status{URL: p.name, Connected: up})
+		sink.SetStatus(work.Status{URL: p.name, Connected: up, Solo: true})
 		if up {
 			sink.SetJob(&work.Job{ID: p.name, Serial: work.NextSerial()})
 		} else {
@@ -58,7 +63,26 @@ func (p *pool) Run(ctx context.Context, sink work.Sink) error {
 	return nil
 }
 
-func (p *pool) Submit(_ work.Share, done func(work.Verdict)) { done(work.Verdict{Reason: p.name}) }
+func (p *pool) Submit(_ work.Share, done func(work.Verdict)) {
+	p.mu.Lock()
+	p.owed = append(p.owed, func(outcome work.Outcome) { done(work.Verdict{Outcome: outcome, Reason: p.name}) })
+	busy, outcome := p.busy, p.outcome
+	p.mu.Unlock()
+	if !busy {
+		p.answer(outcome)
+	}
+}
+
+// answer gives the verdicts that are owed.
+func (p *pool) answer(outcome work.Outcome) {
+	p.mu.Lock()
+	owed := p.owed
+	p.owed = nil
+	p.mu.Unlock()
+	for _, give := range owed {
+		give(outcome)
+	}
+}
 
 // A scene is the pools a, b and c under a running group, on synctest's clock.
 type scene struct {
@@ -117,7 +141,7 @@ func (s *scene) after(wait time.Duration, mining, running string) *work.Job {
 		}
 		p.mu.Unlock()
 	}
-	if gotMining != mining || gotRunning != running || mining != "" && s.status != (work.Status{URL: mining, Connected: true}) {
+	if gotMining != mining || gotRunning != running || mining != "" && s.status != (work.Status{URL: mining, Connected: true, Solo: true}) {
 		s.Fatalf("mining on %q with %q running and the status %+v, want %q and %q", gotMining, gotRunning, s.status, mining, running)
 	}
 	return s.job
@@ -238,5 +262,32 @@ func TestStoppingIsNoSwitch(t *testing.T) {
 			t.Errorf("Run ended with %v and the log %v", err, s.logs.AllEntries())
 		}
 		s.after(0, "", "")
+	})
+}
+
+func TestNodeIsKeptUntilItHasJudgedItsBlock(t *testing.T) {
+	play(t, func(s *scene) {
+		s.b.busy = true
+		s.a.set(false, nil)
+		job, verdicts := s.after(5*time.Second, "b", "ab"), make(chan work.Verdict, 1)
+		s.source.Submit(work.Share{Job: job}, func(v work.Verdict) { verdicts <- v })
+		s.a.set(true, nil)
+		s.after(10*time.Minute, "a", "ab")
+		s.b.answer(work.Accepted)
+		if s.after(time.Second, "a", "a"); (<-verdicts).Outcome != work.Accepted {
+			t.Error("the block was abandoned")
+		}
+	})
+}
+
+func TestNodeThatRejectsEveryBlockIsLeftAndTriedAgainOnAGoodTemplate(t *testing.T) {
+	play(t, func(s *scene) {
+		s.a.outcome = work.Rejected
+		for range shortRun + trialShares {
+			s.submit(s.after(time.Hour, "a", "a"))
+		}
+		s.after(time.Minute, "b", "b")
+		// No block may come for months, so the node is believed meanwhile, and needs no stand-in.
+		s.after(slowRigPause, "a", "a")
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 	"time"
-	"weak"
 
 	"adit/host/internal/work"
 )
@@ -33,90 +32,162 @@ type member struct {
 	since time.Time
 	// relapses counts the times in a row that it lost its work soon after getting it.
 	relapses int
-	// given are the jobs that the group's sink has had from it, oldest first. They may be large, and
-	// one that nobody else holds can have no share.
-	given []weak.Pointer[work.Job]
+	// given are the serials of the jobs that the group's sink has had from it, in rising order.
+	// Those up to startSerial are from before the source's latest start.
+	given       []uint64
+	startSerial uint64
+
+	record record
+	// queue holds the shares that wait for a trial's outcome. Pending ones wait for the source's verdict.
+	queue   []submission
+	pending int
 }
 
-func (m *member) start(ctx context.Context, running *sync.WaitGroup, now time.Time) {
+// A submission is a share, and who hears its verdict.
+type submission struct {
+	share work.Share
+	done  func(work.Verdict)
+}
+
+func (m *member) start(ctx context.Context, running *sync.WaitGroup) {
 	ctx, stop := context.WithCancel(ctx)
-	m.stop, m.stopped, m.since = stop, ctx, now
+	m.stop, m.stopped, m.since, m.startSerial = stop, ctx, time.Now(), work.NextSerial()
+	m.record.beginTrial()
 	running.Go(func() {
 		defer stop()
-		m.ended(m.source.Run(ctx, m))
+		err := m.source.Run(ctx, m)
+		m.group.update(func() { m.ended(err) })
 	})
 }
 
 func (m *member) ended(err error) {
-	g := m.group
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	now := time.Now()
 	if err != nil {
-		if m.failure == nil {
-			g.log.Error(err)
+		// A lone source's error is the program's last word; it need not be said twice.
+		if m.failure == nil && len(m.group.members) > 1 {
+			m.group.log.Error(err)
 		}
-		m.failure, m.reviveAt = err, now.Add(revive)
+		m.failure, m.reviveAt = err, time.Now().Add(revive)
 	}
 	m.stop, m.job = nil, nil
-	g.choose(now)
 }
 
-// working says that the member has a job, and is not on its way out.
-func (m *member) working() bool { return m.job != nil && m.stopped.Err() == nil }
+func (m *member) running() bool { return m.stop != nil }
 
-// wanting says that the member has been without work for long enough to need a stand-in.
-func (m *member) wanting(now time.Time) bool {
-	return m.job == nil && (m.failure != nil || m.stop != nil && now.Sub(m.since) > grace)
+// working says that the member has a job, takes shares of it, and is not on its way out.
+func (m *member) working() bool { return m.job != nil && m.stopped.Err() == nil && m.record.open() }
+
+// earning says that the member works, and is believed to pay. A node is believed on a good template,
+// since the next block may take months.
+func (m *member) earning() bool { return m.working() && (!m.record.suspect || m.status.Solo) }
+
+// wanting says that the member needs a stand-in.
+func (m *member) wanting() bool {
+	if m.record.failures > 0 {
+		return !m.earning()
+	}
+	return !m.working() && (m.failure != nil || m.running() && time.Since(m.since) > grace)
 }
 
 // settled says that the member has had work for long enough to displace a working one.
-func (m *member) settled(now time.Time) bool {
+func (m *member) settled() bool {
 	if m.relapses > 1 {
-		return now.Sub(m.since) >= probation
+		return time.Since(m.since) >= probation
 	}
-	return now.Sub(m.since) >= settle
+	return time.Since(m.since) >= settle
 }
 
 func (m *member) remember(job *work.Job) {
-	if job == nil {
-		return
+	if job != nil && !m.gave(job) {
+		m.given = append(m.given[max(len(m.given)+1-maxJobs, 0):], job.Serial)
 	}
-	if len(m.given) == maxJobs {
-		m.given = slices.Delete(m.given, 0, 1)
-	}
-	m.given = append(m.given, weak.Make(job))
+}
+
+func (m *member) gave(job *work.Job) bool {
+	_, found := slices.BinarySearch(m.given, job.Serial)
+	return found
 }
 
 // SetJob hears the source's job, and passes it on if the member is or becomes the active one.
 func (m *member) SetJob(job *work.Job) {
-	g := m.group
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	now := time.Now()
-	switch {
-	case m.stopped.Err() != nil:
-		job = nil
-	case m.job == nil && job != nil:
-		m.since, m.failure = now, nil
-	case m.job != nil && job == nil:
-		if now.Sub(m.since) > flapping {
-			m.relapses = 0
+	m.group.update(func() {
+		switch {
+		case m.stopped.Err() != nil:
+			job = nil
+		case m.job == nil && job != nil:
+			m.since, m.failure = time.Now(), nil
+		case m.job != nil && job == nil:
+			if time.Since(m.since) > flapping {
+				m.relapses = 0
+			}
+			m.since = time.Now()
+			m.relapses++
 		}
-		m.since = now
-		m.relapses++
-	}
-	m.job = job
-	g.choose(now)
+		m.job = job
+	})
 }
 
-// SetStatus passes on the status of the active member.
-func (m *member) SetStatus(status work.Status) {
-	g := m.group
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	m.status = status
-	if m == g.active {
-		g.sink.SetStatus(status)
+// SetStatus hears the source's status, and passes it on if the member is the active one.
+func (m *member) SetStatus(status work.Status) { m.group.update(func() { m.status = status }) }
+
+// submit queues some shares, or none, and passes on those whose turn has come. A source may give its
+// verdict at once, so it is called without the lock.
+func (m *member) submit(shares ...submission) {
+	var calls []func()
+	m.group.update(func() {
+		for m.queue = append(m.queue, shares...); len(m.queue) > 0; m.queue = m.queue[1:] {
+			call := m.route(m.queue[0])
+			if call == nil {
+				break
+			}
+			calls = append(calls, call)
+		}
+	})
+	for _, call := range calls {
+		call()
+	}
+}
+
+// route gives the call that deals with a share, or nil if the share must wait for a trial's outcome.
+func (m *member) route(s submission) (call func()) {
+	// A share from before the source's latest start says nothing of it.
+	counted := m.record.open() && s.share.Job.Serial > m.startSerial
+	switch {
+	case counted:
+		m.record.send(time.Since(m.since))
+	case m.record.open(), m.status.Solo:
+		// A block is never held back.
+	case m.record.resting():
+		return func() { s.done(work.Unsent("the pool accepts no shares")) }
+	default:
+		return nil
+	}
+	m.pending++
+	sent := time.Now()
+	return func() {
+		m.source.Submit(s.share, func(verdict work.Verdict) {
+			m.group.update(func() {
+				if m.pending--; counted || verdict.Outcome == work.Accepted {
+					m.judge(verdict, sent)
+				}
+			})
+			s.done(verdict)
+			m.submit()
+		})
+	}
+}
+
+// judge takes a verdict into the record, and says what that changes.
+func (m *member) judge(verdict work.Verdict, sent time.Time) {
+	verdict.Blameless = verdict.Blameless || m.stopped.Err() != nil
+	before := m.record
+	m.record.add(verdict, sent)
+	switch log, url := m.group.log, m.status.URL; {
+	case before.suspect && !m.record.suspect:
+		log.Infof("%s accepts shares again", url)
+	case m.record.failures > before.failures:
+		log.Warnf("%s: %s; it is tried again after a pause", url, m.record.diagnosis())
+	case m.record.suspect && !before.suspect:
+		m.since = time.Now()
+		log.Warnf("%s: %s; connecting again", url, m.record.diagnosis())
 	}
 }
