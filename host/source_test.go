@@ -13,13 +13,9 @@ func TestNodesPasswordGoesToNoPool(t *testing.T) {
 		refused bool
 	}{
 		"one for both":        {[]config.Pool{{URL: node, Pass: "secret"}, {URL: pool, Pass: "secret"}}, true},
-		"the pool first":      {[]config.Pool{{URL: pool, Pass: "secret"}, {URL: " HTTP://rpc@127.0.0.1:1", Pass: "secret"}}, true},
+		"the pool first":      {[]config.Pool{{URL: pool, Pass: "secret"}, {URL: " HTTP://127.0.0.1:1", Pass: "secret"}}, true},
 		"one each":            {[]config.Pool{{URL: node, Pass: "secret"}, {URL: pool, Pass: "d=1"}}, false},
 		"a cookie":            {[]config.Pool{{URL: node, Pass: "d=1", CookieFile: ".cookie"}, {URL: pool, Pass: "d=1"}}, false},
-		"a login in the URL":  {[]config.Pool{{URL: "http://rpc:secret@127.0.0.1:1", Pass: "d=1"}, {URL: pool, Pass: "d=1"}}, false},
-		"the URL's for both":  {[]config.Pool{{URL: "http://rpc:secret@127.0.0.1:1"}, {URL: pool, Pass: "secret"}}, true},
-		"the pool's own URL":  {[]config.Pool{{URL: node, Pass: "secret"}, {URL: "w:x@" + pool, Pass: "secret"}}, false},
-		"a user beside that":  {[]config.Pool{{URL: node, Pass: "secret"}, {URL: "w:x@" + pool, User: "w", Pass: "secret"}}, true},
 		"two nodes, or pools": {[]config.Pool{{URL: node, Pass: "secret"}, {URL: node, Pass: "secret"}, {URL: pool, Pass: "d=1"}, {URL: pool, Pass: "d=1"}}, false},
 		"none":                {[]config.Pool{{URL: node}, {URL: pool}, {URL: node, Pass: "x"}, {URL: pool, Pass: "x"}}, false},
 	} {

@@ -51,7 +51,7 @@ func newBench(t *testing.T, name string, config Config) *bench {
 	log := logrus.New()
 	log.SetOutput(io.Discard)
 	b.client, err = stratum.New(stratum.Config{
-		Protocol: &algorithm.Protocol, URL: b.pool.URL(), User: "demo", AutoPersonal: true, Vote: 0x123, Log: log,
+		Protocol: &algorithm.Protocol, URL: b.pool.URL(), User: "demo", AutoPersonal: true, DiffFactor: 1, Vote: 0x123, Log: log,
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -98,7 +98,7 @@ func (b *bench) expect(share work.Share, want work.Verdict) {
 	b.Helper()
 	verdict := make(chan work.Verdict, 1)
 	b.client.Submit(share, func(v work.Verdict) { verdict <- v })
-	if got := <-verdict; got != want {
+	if got := <-verdict; got.Outcome != want.Outcome || got.Reason != want.Reason {
 		b.Errorf("the verdict is %+v, want %+v", got, want)
 	}
 }
@@ -123,7 +123,9 @@ func TestEveryAlgorithmIsServed(t *testing.T) {
 			share := b.find(job, 3<<32, true)
 			b.expect(share, accepted)
 			b.expect(share, rejected("duplicate share"))
-			b.expect(b.find(job, 0, false), rejected("low difficulty share"))
+			weak := b.find(job, 0, false)
+			weak.Hash = share.Hash // Or the client would not send it.
+			b.expect(weak, rejected("low difficulty share"))
 
 			b.pool.NewExtranonce()
 			b.expect(b.find(b.nextJob(), 0, true), accepted)

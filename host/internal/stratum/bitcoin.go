@@ -42,14 +42,14 @@ func (b bitcoin) defaultTarget() *work.Target {
 
 func (b bitcoin) parseTarget(params values) (work.Target, error) {
 	difficulty, ok := params.at(0).number()
-	if !ok || !positive(difficulty/b.config.DiffFactor) {
+	if !ok || !positive(difficulty/b.config.factor()) {
 		return work.Target{}, fmt.Errorf("the pool's difficulty is not a number above 0: %s", params.at(0))
 	}
 	return b.targetOf(difficulty), nil
 }
 
 func (b bitcoin) targetOf(difficulty float64) work.Target {
-	return work.TargetFromDifficulty(difficulty/b.config.DiffFactor, b.config.Protocol.Multiplier)
+	return work.TargetFromDifficulty(difficulty/b.config.factor(), b.config.Protocol.Multiplier)
 }
 
 func (b bitcoin) parseJob(params values, extranonce extranonce) (*work.Job, error) {

@@ -1,13 +1,14 @@
 // Package stratum takes work from a pool. A Client keeps one pool connected; each connection is a
 // session, run by one goroutine; and a dialect, Zcash's (ZIP 301) or Bitcoin's, says what the
-// messages of a session mean. Of the project it imports only work.
+// messages of a session mean. What the pool does not say, a calibration finds out from its verdicts.
+// Of the project it imports only work and wholefile.
 package stratum
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"regexp"
 	"sync"
 	"time"
 
@@ -25,6 +26,16 @@ type refusal struct{ error }
 
 func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
 
+// A refusedLogin may point to the settings, or to a pool whose database or node is down.
+type refusedLogin struct{ error }
+
+// A noReply is a connection that ended before the pool's first word. The hint, if there is one,
+// says how to mend the URL's scheme.
+type noReply struct {
+	error
+	hint string
+}
+
 // A Client is the work.Source of one pool. Run may be called again once it has returned.
 type Client struct {
 	config   Config
@@ -33,12 +44,19 @@ type Client struct {
 	dialect  dialect
 	patience patience
 	log      *logrus.Entry
+	// password matches the password wherever a pool quotes it. It is nil if that is no secret.
+	password *regexp.Regexp
 
 	// These belong to Run's goroutine, and outlast its connections.
 	sink   work.Sink
 	status work.Status
-	// worked says that the pool has given a job, so the settings are right.
-	worked bool
+	// answered says that the pool has spoken Stratum, so the scheme is right; and worked that it has
+	// given a job, so the other settings are.
+	answered, worked bool
+	// loginErr stands from a refused login, the first of which was at loginRefused, to a good one.
+	loginErr     error
+	loginRefused time.Time
+	calibration  *calibration
 	// shy leaves mining.extranonce.subscribe out of the next connection: the pool hung up on it.
 	shy bool
 	// remarks bounds the lines that the pool can put in the log.
@@ -65,21 +83,24 @@ func New(config Config) (*Client, error) {
 		dialer:   dialer,
 		patience: patienceWithin(config.Timeout),
 		log:      config.Log.WithField("pool", address.String()),
+		password: passwordPattern(config.Pass),
 		remarks:  quota{most: maxRemarksPerMinute, period: time.Minute},
 	}
+	c.calibration = newCalibration(&c.config, address, c.remark)
 	c.dialect = bitcoin{&c.config}
 	if config.Protocol.Dialect == work.Zcash {
-		c.dialect = &zcash{config: &c.config, personal: config.Personal, remark: c.remark}
+		c.dialect = &zcash{config: &c.config, personal: &c.calibration.personal}
 	}
 	return c, nil
 }
 
 // Run connects, and connects again after every failure. It gives up only on a pool that has never
-// given work and keeps refusing the login, its certificate or the algorithm.
+// given work and keeps refusing: its certificate or the algorithm a few times, or the login for minutes.
 func (c *Client) Run(ctx context.Context, sink work.Sink) error {
 	c.sink = sink
 	c.status = work.Status{URL: c.address.String(), User: c.config.User}
 	sink.SetStatus(c.status)
+	c.calibration.multiplier.resume()
 
 	delays := backoff.ExponentialBackOff{
 		InitialInterval: c.patience.firstRetry, MaxInterval: c.patience.lastRetry, Multiplier: 2, RandomizationFactor: 0.2,
@@ -90,6 +111,7 @@ func (c *Client) Run(ctx context.Context, sink work.Sink) error {
 		if ctx.Err() != nil {
 			break
 		}
+		err = c.explain(err)
 		problem := c.clean(err.Error())
 		c.report(false, problem)
 
@@ -97,7 +119,7 @@ func (c *Client) Run(ctx context.Context, sink work.Sink) error {
 		if c.worked || !errors.As(err, new(refusal)) {
 			refusals = 0
 		}
-		if refusals == maxRefusals {
+		if refusals == maxRefusals || !c.worked && errors.Is(err, c.loginErr) && time.Since(c.loginRefused) >= c.patience.login {
 			return fmt.Errorf("%s: %s", c.address, problem)
 		}
 		if healthy {
@@ -122,6 +144,25 @@ func (c *Client) Run(ctx context.Context, sink work.Sink) error {
 	return nil //nolint:nilerr // For a Source, the end of ctx is no failure.
 }
 
+// explain reads the end of a connection in the light of those before it. After a refused login
+// Miningcore hangs up on the miner's address for ten seconds, as a port with another scheme would.
+func (c *Client) explain(err error) error {
+	if errors.As(err, new(refusedLogin)) {
+		if c.loginErr == nil {
+			c.loginRefused = time.Now()
+		}
+		c.loginErr = err
+	}
+	switch silent, ok := errors.AsType[noReply](err); {
+	case ok && c.loginErr != nil:
+		return c.loginErr
+	case ok && !c.answered && silent.hint != "":
+		return fmt.Errorf("%w; %s, and if it has just refused a login, wait", err, silent.hint)
+	default:
+		return err
+	}
+}
+
 // connect runs one session to its end, and says whether it was of use.
 func (c *Client) connect(ctx context.Context, to address) (healthy bool, err error) {
 	dialCtx, cancel := context.WithTimeout(ctx, c.patience.dial)
@@ -135,14 +176,17 @@ func (c *Client) connect(ctx context.Context, to address) (healthy bool, err err
 	err = s.run(ctx)
 	c.setOutbox(nil)
 	c.sink.SetJob(nil)
-	s.abandonShares()
+	if ctx.Err() != nil {
+		err = errors.New("the miner left before the verdict")
+	}
+	s.abandonShares(err)
 	return s.healthy, err
 }
 
 // Submit queues a share for the connection that its job came from.
 func (c *Client) Submit(share work.Share, done func(work.Verdict)) {
 	if err := c.enqueue(submission{share, done}); err != nil {
-		done(work.Verdict{Outcome: work.Stale, Reason: err.Error()})
+		done(work.Unsent(err.Error()))
 	}
 }
 
@@ -178,11 +222,10 @@ func (c *Client) remark(level logrus.Level, format string, args ...any) {
 	}
 }
 
-// clean makes text that a pool had a hand in fit to show. Pools have been known to quote the
-// password; one as short as the customary "x" is no secret, and is part of too many words.
+// clean makes text that a pool had a hand in fit to show.
 func (c *Client) clean(text string) string {
-	if len(c.config.Pass) > 3 {
-		text = strings.ReplaceAll(text, c.config.Pass, "***")
+	if c.password != nil {
+		text = c.password.ReplaceAllLiteralString(text, "***")
 	}
 	return work.Printable(text)
 }

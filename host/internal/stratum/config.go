@@ -19,18 +19,17 @@ import (
 // Config says which pool to mine on, and how. Only Protocol, URL and User are needed.
 type Config struct {
 	Protocol *work.Protocol
-	// URL is host:port, perhaps after stratum+tcp://, stratum+ssl:// or stratum+tls://. A login
-	// in it stands in for an empty User.
+	// URL is host:port, perhaps after stratum+tcp://, stratum+ssl:// or stratum+tls://.
 	URL        string
 	User, Pass string
 	// Agent is the miner's name and version, such as "adit/1.0".
 	Agent string
 
 	// Personal is Equihash's personalization; if zero, the algorithm's own. With AutoPersonal it
-	// lasts only until a job names another.
+	// lasts only until a job names another, or the pool proves to want another.
 	Personal     work.Personal
 	AutoPersonal bool
-	// DiffFactor divides the pool's difficulty. Zero means 1.
+	// DiffFactor divides the pool's difficulty. With zero, the client finds the pool's multiplier.
 	DiffFactor float64
 	// Vote is Heavycoin's. It is lowered to the most that a job allows.
 	Vote uint16
@@ -46,6 +45,9 @@ type Config struct {
 	// Timeout is how long the pool may be silent. Zero means two minutes.
 	Timeout time.Duration
 
+	// Memory keeps what is found out about the pool. It may be nil.
+	Memory *Memory
+
 	Log logrus.FieldLogger
 }
 
@@ -56,27 +58,14 @@ const (
 	redirectNever    = "never"
 )
 
-// Password gives the one that a pool is sent: its URL's counts only if no user is given beside it.
-func Password(poolURL, user, pass string) string {
-	_, login, _ := parsePool(poolURL)
-	if inURL, given := login.Password(); given && user == "" {
-		return inURL
-	}
-	return pass
-}
-
 // complete fills in the defaults, checks the rest and gives the pool's address.
 func (c *Config) complete() (address, error) {
-	address, login, err := parsePool(c.URL)
+	address, err := parsePool(c.URL)
 	if err != nil {
 		return address, err
 	}
-	c.Pass = Password(c.URL, c.User, c.Pass)
-	c.User = cmp.Or(c.User, login.Username())
 	c.User = strings.TrimSpace(c.User)
 	c.Agent = cmp.Or(c.Agent, "adit")
-	c.Personal = cmp.Or(c.Personal, c.Protocol.Personal)
-	c.DiffFactor = cmp.Or(c.DiffFactor, 1)
 	c.Redirect = cmp.Or(strings.ToLower(strings.TrimSpace(c.Redirect)), redirectSameHost)
 	c.Timeout = cmp.Or(c.Timeout, defaultTimeout)
 	if c.Log == nil {
@@ -85,7 +74,9 @@ func (c *Config) complete() (address, error) {
 	switch {
 	case c.User == "":
 		err = fmt.Errorf("%s has no user; give your wallet address or account with -u", address)
-	case !positive(c.DiffFactor) || !positive(1/c.DiffFactor):
+	case len(c.Pass) > maxPasswordBytes:
+		err = fmt.Errorf("the password for %s has %d bytes; the limit is %d", address, len(c.Pass), maxPasswordBytes)
+	case !positive(c.factor()) || !positive(1/c.factor()):
 		err = fmt.Errorf("the difficulty factor is %v; it must be a number above 0", c.DiffFactor)
 	case c.Redirect != redirectSameHost && c.Redirect != redirectAny && c.Redirect != redirectNever:
 		err = fmt.Errorf("redirect is %q; it must be %s, %s or %s", c.Redirect, redirectSameHost, redirectAny, redirectNever)
@@ -94,6 +85,9 @@ func (c *Config) complete() (address, error) {
 	}
 	return address, err
 }
+
+// factor is the DiffFactor in force.
+func (c *Config) factor() float64 { return cmp.Or(c.DiffFactor, 1) }
 
 func positive(x float64) bool { return x > 0 && !math.IsInf(x, 0) }
 
@@ -113,7 +107,7 @@ func (a address) String() string {
 	return "stratum+tcp://" + a.hostPort()
 }
 
-func parsePool(text string) (address, *url.Userinfo, error) {
+func parsePool(text string) (address, error) {
 	u, a, err := parseURL(text, "stratum+tcp")
 	if err == nil {
 		switch u.Scheme {
@@ -125,9 +119,9 @@ func parsePool(text string) (address, *url.Userinfo, error) {
 		}
 	}
 	if err != nil {
-		return a, nil, fmt.Errorf("the pool's URL %w; write stratum+tcp://HOST:PORT, or stratum+ssl://HOST:PORT for TLS", err)
+		return a, fmt.Errorf("the pool's URL %w; write stratum+tcp://HOST:PORT, or stratum+ssl://HOST:PORT for TLS", err)
 	}
-	return a, u.User, nil
+	return a, nil
 }
 
 // parseURL reads [scheme://][login@]host:port. Its errors never quote a login, nor anything that

@@ -21,13 +21,6 @@ func TestURLs(t *testing.T) {
 	}
 }
 
-func TestLoginInTheURL(t *testing.T) {
-	c, err := New(Config{Protocol: sha256d, URL: "me.rig:d=1,p%2F@pool.example:1", Pass: "x"})
-	if err != nil || c.config.User != "me.rig" || c.config.Pass != "d=1,p/" {
-		t.Errorf("got %+v, %v", c, err)
-	}
-}
-
 func TestBadConfigs(t *testing.T) {
 	const url = "pool.example:3333"
 	for want, config := range map[string]Config{
@@ -43,6 +36,7 @@ func TestBadConfigs(t *testing.T) {
 		"proxy's URL has no port":       {URL: url, Proxy: "socks5://me:secret@localhost"},
 		"only SOCKS5":                   {URL: url, Proxy: "http://me:secret@localhost:1"},
 		"with -u":                       {URL: url, User: " "},
+		"the limit is 4096":             {URL: url, Pass: strings.Repeat("secret", 1000)},
 		"factor is -1":                  {URL: url, DiffFactor: -1},
 		"factor is NaN":                 {URL: url, DiffFactor: math.NaN()},
 		"factor is +Inf":                {URL: url, DiffFactor: math.Inf(1)},

@@ -101,7 +101,7 @@ func explainTLS(err error) error {
 	case errors.As(err, new(refusal)):
 		return err
 	default:
-		return fmt.Errorf("TLS failed (%w); if this port has no TLS, write stratum+tcp://", cause(err))
+		return noReply{fmt.Errorf("TLS failed (%w)", cause(err)), "if this port has no TLS, write stratum+tcp://"}
 	}
 }
 

@@ -12,7 +12,7 @@ type dialect interface {
 	parseTarget(params values) (work.Target, error)
 	// defaultTarget holds until the pool names one. If nil, jobs wait for that.
 	defaultTarget() *work.Target
-	// parseJob reads mining.notify, and fills in all of a job but its ID, Serial and Target.
+	// parseJob reads mining.notify, and fills in all of a job but its ID, Serial, Target and Personal.
 	parseJob(params values, extranonce extranonce) (*work.Job, error)
 	// submitParams follow the user and the job's id.
 	submitParams(share work.Share) []any

@@ -44,9 +44,9 @@ func (t *tape) checkText(text string) {
 func FuzzSession(f *testing.F) {
 	const loggedIn = `{"id":1,"result":[null,"0102",4]}` + "\n" + `{"id":2,"result":true}` + "\n"
 	for _, lines := range [][]string{
-		{setTarget, zcashJob("a", 1, `true,"144_5","BitcoinZ"`), `{"id":4,"result":true}`, notify("mining.set_extranonce", `"05"`), zcashJob("a", 1, "false")},
-		{notify("mining.set_difficulty", "0.5"), bitcoinJob("a", 1, `true,"012c","0400"`), `{"id":4,"error":[21,"stale",null]}`},
-		{bitcoinJob("a", 1, "true"), `{"id":4,"error":{"code":1,"message":"no"}}`, `{"id":5,"reject-reason":"no"}`},
+		{setTarget, zcashJob("a", 1, `true,"144_5","BitcoinZ"`), `{"id":6,"result":true}`, notify("mining.set_extranonce", `"05"`), zcashJob("a", 1, "false")},
+		{notify("mining.set_difficulty", "0.5"), bitcoinJob("a", 1, `true,"012c","0400"`), `{"id":6,"error":[21,"stale",null]}`},
+		{bitcoinJob("a", 1, "true"), `{"id":6,"error":{"code":1,"message":"no"}}`, `{"id":7,"reject-reason":"no"}`},
 		{notify("client.show_message", `"\u001b"`), `{"id":[1],"method":"client.get_version"}`, notify("client.reconnect", `"",1,2`)},
 	} {
 		f.Add(loggedIn + strings.Join(lines, "\n"))
@@ -70,6 +70,7 @@ func playTape(t *tape, protocol *work.Protocol, conversation string) {
 		if s.receive([]byte(line)) != nil {
 			break
 		}
+		s.recalibrate()
 		if job := t.job; job != nil {
 			position := uint64(i) % job.Space()
 			header := job.HeaderAt(protocol, position)
@@ -84,7 +85,7 @@ func playTape(t *tape, protocol *work.Protocol, conversation string) {
 			}})
 		}
 	}
-	if s.abandonShares(); unsettled != 0 {
+	if s.abandonShares(errHungUp); unsettled != 0 {
 		t.Errorf("%d shares have no verdict", unsettled)
 	}
 	for _, entry := range logs.AllEntries() {
@@ -98,11 +99,11 @@ func FuzzURL(f *testing.F) {
 		f.Add(url)
 	}
 	f.Fuzz(func(t *testing.T, url string) {
-		pool, _, err := parsePool(url)
+		pool, err := parsePool(url)
 		if err != nil {
 			return
 		}
-		if again, login, err := parsePool(pool.String()); err != nil || again != pool || login != nil {
+		if again, err := parsePool(pool.String()); err != nil || again != pool || strings.Contains(pool.String(), "@") {
 			t.Errorf("%q is shown as %q, which reads as %v, %v", url, pool, again, err)
 		}
 	})

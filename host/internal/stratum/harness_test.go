@@ -75,7 +75,7 @@ func newScene(t *testing.T, config Config, adjust ...func(*Client)) *scene {
 	}
 	const ever, soon = time.Hour, 5 * time.Millisecond
 	s.client.patience = patience{
-		dial: ever, firstJob: ever, silence: ever, verdict: ever, betterJob: ever, window: ever, healthy: ever,
+		dial: ever, firstJob: ever, silence: ever, quiet: ever, login: ever, verdict: ever, betterJob: ever, window: ever, healthy: ever,
 		farewell: soon, firstRetry: soon, lastRetry: soon, tick: soon,
 	}
 	for _, do := range adjust {

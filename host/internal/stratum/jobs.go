@@ -10,10 +10,13 @@ import (
 	"adit/host/internal/work"
 )
 
-// A jobBook holds a session's terms, which apply from the next job on, and its jobs.
+// A jobBook holds a session's terms and its jobs. New terms apply from the next job on, but a harder
+// target at once: yiimp and Miningcore refuse the shares that miss it.
 type jobBook struct {
 	extranonce *extranonce
-	target     *work.Target
+	// target is the last that the pool has stated, and easiest the easiest of them.
+	target  *work.Target
+	easiest work.Target
 	// waiting is the latest notice of a job, if it came before the login or the first target.
 	waiting *notice
 	// jobs are those that the pool may still take shares of, oldest first.
@@ -37,6 +40,16 @@ type issued struct {
 	// digest stands for all the headers of the job.
 	digest work.Hash
 	prefix []byte
+	// stated is the pool's target for the job. The job's own is what the calibration makes of it.
+	stated work.Target
+}
+
+// statedFor gives the target that the pool now wants of a job's shares, by its own word.
+func (b *jobBook) statedFor(i *issued) work.Target {
+	if b.target != nil && i.stated.MetBy(work.Hash(*b.target)) {
+		return *b.target
+	}
+	return i.stated
 }
 
 func (b *jobBook) working() bool { return len(b.jobs) > 0 && !b.idle }
@@ -57,7 +70,9 @@ func (s *session) handleJob(params values) {
 }
 
 func (s *session) handleTarget(target work.Target) {
-	s.target = &target
+	if s.target = &target; !s.easiest.MetBy(work.Hash(target)) {
+		s.easiest = target
+	}
 	s.issueWaiting()
 }
 
@@ -79,7 +94,7 @@ func (s *session) issueWaiting() {
 		s.waiting = nil
 		s.withdraw(err)
 	} else if target != nil {
-		next.job.Target = *target
+		next.stated = *target
 		s.issue(next)
 	}
 }
@@ -93,8 +108,8 @@ func (s *session) readJob(params values, extranonce extranonce) (*issued, error)
 	if err != nil {
 		return nil, err
 	}
-	job.ID = work.Printable(cmp.Or(id.text(), string(id)))
-	digest := work.SHA256(append(job.HeaderAt(s.client.config.Protocol, 0), job.Personal[:]...))
+	job.ID = s.client.clean(cmp.Or(id.text(), string(id)))
+	digest := work.SHA256(job.HeaderAt(s.client.config.Protocol, 0))
 	return &issued{job: job, id: id, digest: digest, prefix: extranonce.prefix}, nil
 }
 
@@ -110,8 +125,34 @@ func (s *session) withdraw(err error) {
 	c.report(true, c.clean(err.Error()))
 }
 
+// recalibrate issues the job at hand again, if its target or personalization should now be another.
+func (s *session) recalibrate() {
+	if s.working() {
+		again := *s.jobs[len(s.jobs)-1]
+		again.job = new(*again.job)
+		again.job.Clean = false
+		s.issue(&again)
+	}
+}
+
+// probe says how many times as easy as the stated target a probe should now be, or gives 0 for none.
+func (s *session) probe(stated work.Target) float64 {
+	// While an easier target waits for its job, nobody knows which of the two the pool goes by.
+	if s.target == nil || stated != *s.target {
+		return 0
+	}
+	ease := s.client.calibration.probe(stated.Work() / s.easiest.Work())
+	if ease > stated.Work() {
+		return 0 // No target is that easy.
+	}
+	return ease
+}
+
 func (s *session) issue(next *issued) {
 	c := s.client
+	next.stated = s.statedFor(next)
+	next.job.Target = next.stated.Times(cmp.Or(s.probe(next.stated), c.calibration.ease()))
+	next.job.Personal = c.calibration.personal.current
 	if s.working() && next.repeats(s.jobs[len(s.jobs)-1]) {
 		return
 	}
@@ -140,11 +181,15 @@ func jobsToKeep(job *work.Job) int {
 
 // repeats says that a job changes nothing, so that the devices may as well carry on.
 func (i *issued) repeats(old *issued) bool {
-	return bytes.Equal(i.id, old.id) && i.digest == old.digest && i.job.Target == old.job.Target
+	return bytes.Equal(i.id, old.id) && i.sameWork(old) && i.stated == old.stated && i.job.Target == old.job.Target
+}
+
+func (i *issued) sameWork(old *issued) bool {
+	return i.digest == old.digest && i.job.Personal == old.job.Personal
 }
 
 // retires says that once this job has come, the pool can have no use for shares of an old one.
 func (i *issued) retires(old *issued) bool {
-	idReused := bytes.Equal(i.id, old.id) && i.digest != old.digest
+	idReused := bytes.Equal(i.id, old.id) && !i.sameWork(old)
 	return i.job.Clean || idReused || !bytes.Equal(i.prefix, old.prefix)
 }

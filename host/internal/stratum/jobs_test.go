@@ -113,7 +113,7 @@ func TestChangesApplyFromTheNextJob(t *testing.T) {
 	for _, params := range []string{`"bbbb",6`, `"bbbb"`} {
 		pool := newScene(t, Config{Protocol: sha256d}).accept()
 		old := pool.start()
-		pool.say(notify("mining.set_difficulty", "2"), notify("mining.set_extranonce", params))
+		pool.say(notify("mining.set_difficulty", "0.5"), notify("mining.set_extranonce", params))
 		pool.sync()
 		if len(pool.jobs) > 0 {
 			t.Fatal("new terms made a new job")
@@ -122,7 +122,7 @@ func TestChangesApplyFromTheNextJob(t *testing.T) {
 
 		pool.say(bitcoinJob("first", 1, "false"))
 		job := pool.job()
-		if job.Target != work.TargetFromDifficulty(2, 1) || !bytes.HasPrefix(job.Coinbase.Before, []byte{0xaa, 0xbb, 0xbb}) || !job.Clean {
+		if job.Target != work.TargetFromDifficulty(0.5, 1) || !bytes.HasPrefix(job.Coinbase.Before, []byte{0xaa, 0xbb, 0xbb}) || !job.Clean {
 			t.Errorf("the next job is %+v with %+v", job, job.Coinbase)
 		}
 		pool.expectOutcome(pool.submit(old, 1), work.Stale)
@@ -161,7 +161,12 @@ func TestWhichJobsEndTheOthers(t *testing.T) {
 
 func TestKeptJobsAreBounded(t *testing.T) {
 	for size, want := range map[int]int{100: maxJobs, 128 << 10: 64} {
-		s, coinbase := newSession(&Client{sink: new(tape)}, nil, address{}), &work.Coinbase{After: make([]byte, size)}
+		c, err := New(Config{Protocol: sha256d, URL: "127.0.0.1:1", User: "u"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.sink = new(tape)
+		s, coinbase := newSession(c, nil, address{}), &work.Coinbase{After: make([]byte, size)}
 		var jobs []*work.Job
 		for n := range want + 1 {
 			jobs = append(jobs, &work.Job{Coinbase: coinbase})

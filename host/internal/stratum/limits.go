@@ -31,6 +31,10 @@ const defaultTimeout = 2 * time.Minute
 // patience is how long a client waits for each thing.
 type patience struct {
 	dial, firstJob, silence, verdict time.Duration
+	// quiet is the silence after which the pool is asked for a sign of life.
+	quiet time.Duration
+	// login is how long a pool that has never given work may refuse the login.
+	login time.Duration
 	// betterJob is the wait for a job that can be mined, after one that cannot.
 	betterJob time.Duration
 	// window is how long an unanswered share holds back those behind it.
@@ -50,8 +54,10 @@ func patienceWithin(timeout time.Duration) patience {
 	return patience{
 		dial:       min(timeout, 10*time.Second),
 		firstJob:   min(timeout, 20*time.Second),
-		verdict:    min(timeout, 20*time.Second),
+		verdict:    min(timeout, 15*time.Second),
 		silence:    timeout,
+		quiet:      timeout - min(timeout/2, 15*time.Second),
+		login:      10 * time.Minute,
 		betterJob:  2 * time.Second,
 		window:     time.Second,
 		farewell:   2 * time.Second,

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -62,6 +63,11 @@ func nesting(line []byte) int {
 	return deepest
 }
 
+// failed says that a reply has an error. Pools write its absence in several ways.
+func (m *message) failed() bool {
+	return !m.Error.null() && !slices.Contains([]string{"false", "0", `""`, "[]", "{}"}, string(m.Error))
+}
+
 // failure gives the code and text of a reply's error, in any of the forms that pools use:
 // [code, text, ...], {"code", "message"}, a bare text, or a member "reject-reason".
 func (m *message) failure() (code int, text string) {
@@ -75,7 +81,7 @@ func (m *message) failure() (code int, text string) {
 		code = int(number)
 	}
 	text = cmp.Or(object.Message.text(), m.RejectReason.text())
-	if text == "" && !m.Error.null() {
+	if text == "" && m.failed() {
 		text = "error " + string(m.Error)
 	}
 	return code, cmp.Or(text, "no reason given")

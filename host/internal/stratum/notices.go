@@ -1,6 +1,7 @@
 package stratum
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -22,9 +23,7 @@ func (s *session) handleNotice(m *message) error {
 		}
 		s.handleTarget(target)
 	case "mining.set_target", "mining.set_difficulty":
-		// There is no agreed way from one to the other, and a guess would lose shares unseen.
-		s.complain(refuse("the pool sends %s, where %s needs %s; check --algo and the pool's port",
-			m.Method, c.config.Protocol.Algorithm, c.dialect.targetMethod()))
+		s.handleForeignTarget(m.Method)
 	case "mining.set_extranonce":
 		extranonce, err := c.dialect.parseExtranonce(params, s.extranonce)
 		if err != nil {
@@ -45,6 +44,21 @@ func (s *session) handleNotice(m *message) error {
 		s.answer(m, "pong")
 	}
 	return nil
+}
+
+// handleForeignTarget hears the other dialect's way of setting the target. There is no agreed way
+// from one to the other, and a guess would lose shares unseen. Miningcore sends both, the foreign
+// one first, so it is no fault unless the proper one is missing.
+func (s *session) handleForeignTarget(method string) {
+	c := s.client
+	err := refuse("the pool sends %s, where %s needs %s; check --algo and the pool's port", method, c.config.Protocol.Algorithm, c.dialect.targetMethod())
+	switch {
+	case s.target != nil:
+	case c.dialect.defaultTarget() == nil:
+		s.trouble = cmp.Or(s.trouble, err)
+	default:
+		s.complain(err)
+	}
 }
 
 // A redirect ends a session, and says where and when the next one starts.

@@ -14,14 +14,19 @@ import (
 	"github.com/sirupsen/logrus"
 )
 
-// The ids of the requests that open a session. Shares count on from there.
+// The ids of the requests that a session makes of its own accord. Shares count on from there.
 const (
 	idSubscribe = 1 + iota
 	idAuthorize
 	idExtranonce
+	idPing
+	idTransactions
 )
 
-var errHungUp = errors.New("the pool closed the connection")
+var (
+	errHungUp  = errors.New("the pool closed the connection")
+	errNoReply = fmt.Errorf("%w without a reply", errHungUp)
+)
 
 // A session is one connection. It subscribes, logs in, and then turns notices into jobs
 // (notices.go, jobs.go) and shares into verdicts (shares.go), in whatever order the pool's lines come.
@@ -35,6 +40,8 @@ type session struct {
 	subscribed, authorized bool
 	// askedExtranonce says that mining.extranonce.subscribe is unanswered, and may yet make the pool hang up.
 	askedExtranonce bool
+	// pinged says that the pool has been asked for a sign of life, and has given none since.
+	pinged bool
 	// healthy says that a share was accepted, or that there was work for a good while.
 	healthy bool
 
@@ -57,7 +64,7 @@ func newSession(client *Client, conn net.Conn, pool address) *session {
 		client: client, conn: conn, pool: pool,
 		opened: now, lastHeard: now, jobDue: now.Add(client.patience.firstJob),
 		notices:   quota{most: maxNoticesPerSecond, period: time.Second},
-		shareBook: shareBook{outbox: make(chan submission, maxPendingShares), lastID: idExtranonce},
+		shareBook: shareBook{outbox: make(chan submission, maxPendingShares), lastID: idTransactions},
 	}
 }
 
@@ -100,6 +107,9 @@ func (s *session) run(ctx context.Context) error {
 		case <-stopping:
 			stopping = nil
 		}
+		if err == nil {
+			s.recalibrate()
+		}
 		if ctx.Err() != nil && len(s.outbox) == 0 && len(s.pending) == 0 {
 			return ctx.Err()
 		}
@@ -126,10 +136,12 @@ func (s *session) explainClose(err error) error {
 		return fmt.Errorf("the pool sent a line longer than the limit of %d KiB", maxLineBytes>>10)
 	case s.trouble != nil && !s.working():
 		return s.trouble
-	case !s.subscribed && !s.pool.tls:
-		return fmt.Errorf("%w without a reply; if this is its TLS port, write stratum+ssl://", errHungUp)
-	case s.subscribed && !s.authorized:
-		return fmt.Errorf("%w at the login of %s; check -u and -p", errHungUp, s.client.config.User)
+	case !s.subscribed && s.pool.tls:
+		return noReply{error: errNoReply}
+	case !s.subscribed:
+		return noReply{errNoReply, "if this is its TLS port, write stratum+ssl://"}
+	case !s.authorized:
+		return refusedLogin{fmt.Errorf("%w at the login of %s; check -u and -p", errHungUp, s.client.config.User)}
 	case err != nil:
 		return fmt.Errorf("the connection broke: %w", cause(err))
 	default:
@@ -144,6 +156,11 @@ func (s *session) checkDeadlines(now time.Time) error {
 		return cmp.Or(s.trouble, fmt.Errorf("the pool sent no %s within %v", s.awaited(), wait.firstJob))
 	case now.Sub(s.lastHeard) > wait.silence:
 		return fmt.Errorf("the pool has been silent for %v", wait.silence)
+	case s.working() && now.Sub(s.lastHeard) > wait.quiet && !s.pinged:
+		// Any reply will do, even an error. NOMP ignores the first request, and Miningcore the second.
+		s.pinged = true
+		s.request(idPing, "mining.ping")
+		s.request(idTransactions, "mining.get_transactions")
 	case s.working() && now.Sub(s.opened) > wait.healthy:
 		s.healthy, s.askedExtranonce = true, false
 	}
@@ -169,7 +186,7 @@ func (s *session) receive(line []byte) error {
 	if err != nil {
 		return s.skip(line, err)
 	}
-	s.lastHeard, s.badLines = time.Now(), 0
+	s.lastHeard, s.badLines, s.pinged, s.client.answered = time.Now(), 0, false, true
 	if m.Method != "" {
 		return cmp.Or(s.countNotice(), s.handleNotice(m))
 	}
@@ -184,7 +201,9 @@ func (s *session) receive(line []byte) error {
 	case id == idExtranonce:
 		// Any answer will do: the request is optional.
 		s.askedExtranonce = false
-	case !m.Error.null():
+	case id == idPing, id == idTransactions, m.Error.isTrue():
+		// A sign of life. NOMP's has no id, and the error `true`.
+	case m.failed():
 		_, text := m.failure()
 		s.complain(fmt.Errorf("the pool reports: %s", text))
 	}
@@ -219,7 +238,7 @@ func (s *session) countNotice() error {
 
 func (s *session) handleSubscribed(m *message) (err error) {
 	result := m.Result.list()
-	if !m.Error.null() || len(result) == 0 {
+	if m.failed() || len(result) == 0 {
 		_, text := m.failure()
 		return fmt.Errorf("the pool refused the subscription (%s); check --algo and the pool's port", text)
 	}
@@ -233,11 +252,11 @@ func (s *session) handleSubscribed(m *message) (err error) {
 
 func (s *session) handleAuthorized(m *message) error {
 	c := s.client
-	if !m.Error.null() || m.Result.null() || string(m.Result) == "false" {
+	if m.failed() || m.Result.null() || string(m.Result) == "false" {
 		_, text := m.failure()
-		return refuse("the pool refused the login of %s (%s); check -u and -p", c.config.User, text)
+		return refusedLogin{fmt.Errorf("the pool refused the login of %s (%s); check -u and -p", c.config.User, text)}
 	}
-	s.authorized = true
+	s.authorized, c.loginErr = true, nil
 	c.log.Infof("logged in as %s", c.config.User)
 	c.report(true, "")
 	if !c.config.NoExtranonceSubscribe && !c.shy {

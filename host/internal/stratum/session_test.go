@@ -1,11 +1,14 @@
 package stratum
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"adit/host/internal/work"
 )
 
 func (p *peer) refuseLogin(reply string) {
@@ -20,16 +23,63 @@ func TestRefusedLogin(t *testing.T) {
 		`{"id":2,"result":false,"error":null}`:                        "refused the login of WALLET.rig (no reason given); check -u and -p",
 		`{"id":2,"result":null,"error":[24,"hunter2 is wrong",null]}`: "refused the login of WALLET.rig (*** is wrong)",
 	} {
-		s := newScene(t, Config{Pass: "hunter2"})
-		for range maxRefusals {
-			s.accept().refuseLogin(reply)
-		}
+		s := newScene(t, Config{Pass: "hunter2"}, func(c *Client) { c.patience.login = 0 })
+		s.accept().refuseLogin(reply)
 		s.expectFailure(want)
 	}
 }
 
-func TestPoolThatOnceWorkedIsNeverGivenUp(t *testing.T) {
+// After a refused login Miningcore closes each new connection at once, for ten seconds.
+func TestShutOutIsNotBlamedOnTLS(t *testing.T) {
 	s := newScene(t, Config{})
+	s.accept().refuseLogin(`{"id":2,"result":false,"error":{"code":24,"message":"Authorization failed"}}`)
+	for range 3 {
+		s.accept().hangUp()
+	}
+	s.accept().start()
+	if shown := s.shown(); strings.Contains(shown, "TLS") || strings.Count(shown, "connecting again") != 1 {
+		t.Errorf("the user saw:\n%s", shown)
+	}
+}
+
+func TestErrorFalseIsNoError(t *testing.T) {
+	pool := newScene(t, Config{}).accept()
+	for _, step := range [][2]string{{"mining.subscribe", `[null,"01"]`}, {"mining.authorize", "true"}, {"mining.extranonce.subscribe", "true"}} {
+		pool.say(fmt.Sprintf(`{"id":%s,"result":%s,"error":false}`, pool.expect(step[0]).ID, step[1]))
+	}
+	pool.say(setTarget, zcashJob("a", 1, "true"))
+	verdict := pool.submit(pool.job(), 0)
+	pool.say(fmt.Sprintf(`{"id":%s,"result":true,"error":false}`, pool.expect("mining.submit").ID))
+	pool.expectOutcome(verdict, work.Accepted)
+}
+
+// Miningcore sends an Equihash miner the difficulty of -p d=N, and then the target.
+func TestDifficultyBesideATargetDrawsNoWarning(t *testing.T) {
+	pool := newScene(t, Config{}).accept()
+	pool.login(`[null,"01"]`)
+	pool.say(notify("mining.set_difficulty", "8"), setTarget, zcashJob("a", 1, "true"), notify("mining.set_difficulty", "9"))
+	if pool.expectAccepted(pool.job(), 0); strings.Contains(pool.shown(), "--algo") {
+		t.Errorf("the user saw:\n%s", pool.shown())
+	}
+}
+
+func TestPasswordIsMaskedHoweverThePoolQuotesIt(t *testing.T) {
+	const password = "se\"c\\r/e&t\té😀!"
+	pool := newScene(t, Config{Pass: password}).accept()
+	pool.start()
+	once, _ := json.Marshal(password)
+	twice, _ := json.Marshal(string(once))
+	pool.say(
+		notify("client.show_message", string(once)), notify("client.show_message", `"got `+string(twice[1:])),
+		`{"id":null,"error":{"params":[`+string(once)+`]}}`, `bad line `+string(twice), `"se\"c\\r\/e&t\t\u00E9\ud83d\ude00!" is odd`)
+	pool.sync()
+	if shown := pool.shown(); strings.Contains(shown, "!") || strings.Count(shown, "***") < 5 {
+		t.Errorf("the user saw:\n%s", shown)
+	}
+}
+
+func TestPoolThatOnceWorkedIsNeverGivenUp(t *testing.T) {
+	s := newScene(t, Config{}, func(c *Client) { c.patience.login = 0 })
 	pool := s.accept()
 	pool.start()
 	pool.hangUp()

@@ -2,23 +2,13 @@ package stratum
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
 	"adit/host/internal/work"
 )
 
-const (
-	reasonDisconnected = "the connection to the pool was lost"
-	codeStale          = 21
-)
-
-// Pools agree on few error codes, so a verdict is also told by its text.
-var (
-	staleText     = regexp.MustCompile(`(?i)stale|job.*(not found|expired)|(invalid|unknown) job`)
-	forgottenText = regexp.MustCompile(`(?i)unauthori[sz]ed|not subscribed`)
-)
+const reasonDisconnected = "the connection to the pool was lost"
 
 // A submission is a share, and who hears its verdict.
 type submission struct {
@@ -30,6 +20,8 @@ type submission struct {
 type pendingShare struct {
 	id, size int
 	sent     time.Time
+	job      *issued
+	sample   sample
 	done     func(work.Verdict)
 }
 
@@ -40,10 +32,13 @@ type shareBook struct {
 	pending     []pendingShare
 	lastID      int
 	lastVerdict time.Time
+	// accepted says that the pool has accepted a share on this connection.
+	accepted bool
 }
 
 // sendable gives the outbox, or nil while the pool has enough to chew on. If time alone will open
-// the outbox, reopens tells when.
+// the outbox, reopens tells when. Until one is accepted shares go singly, so that a wrong guess
+// brings few rejects.
 func (s *session) sendable() (outbox <-chan submission, reopens <-chan time.Time) {
 	switch len(s.pending) {
 	case 0:
@@ -58,23 +53,34 @@ func (s *session) sendable() (outbox <-chan submission, reopens <-chan time.Time
 		if left <= 0 {
 			break
 		}
-		if inFlight += p.size; inFlight > windowBytes {
+		if inFlight += p.size; inFlight > windowBytes || !s.accepted {
 			return nil, time.After(left)
 		}
 	}
 	return s.outbox, nil
 }
 
+// submit sends a share if the pool should accept it, or if it is the probe that is wanted.
 func (s *session) submit(sub submission) {
-	c, job := s.client, s.find(sub.share.Job)
-	if job == nil {
+	c, share, job := s.client, sub.share, s.find(sub.share.Job)
+	switch {
+	case c.calibration.personal.dropped(share.Job.Personal):
+		sub.done(work.Verdict{Outcome: work.Void})
+		return
+	case job == nil:
 		sub.done(work.Verdict{Outcome: work.Stale, Reason: "its job had ended"})
 		return
 	}
+	stated := s.statedFor(job)
+	sample, wanted := c.calibration.take(share, stated, s.probe(stated))
+	if !wanted {
+		sub.done(work.Verdict{Outcome: work.Void})
+		return
+	}
 	s.lastID++
-	params := append([]any{c.config.User, job.id}, c.dialect.submitParams(sub.share)...)
+	params := append([]any{c.config.User, job.id}, c.dialect.submitParams(share)...)
 	size := s.request(s.lastID, "mining.submit", params...)
-	s.pending = append(s.pending, pendingShare{s.lastID, size, time.Now(), sub.done})
+	s.pending = append(s.pending, pendingShare{id: s.lastID, size: size, sent: time.Now(), job: job, sample: sample, done: sub.done})
 }
 
 // takePending removes and gives the share that a reply is to, or nil.
@@ -89,27 +95,31 @@ func (b *shareBook) takePending(id int) *pendingShare {
 }
 
 func (s *session) handleVerdict(share *pendingShare, m *message) error {
-	verdict := verdictOf(m)
-	verdict.Reason = s.client.clean(verdict.Reason)
-	share.done(verdict)
-
 	s.lastVerdict, s.askedExtranonce = time.Now(), false
-	s.healthy = s.healthy || verdict.Outcome == work.Accepted
-	if forgottenText.MatchString(verdict.Reason) {
-		return fmt.Errorf("the pool has forgotten the login (%s)", verdict.Reason)
+	answer, reason := answerOf(m)
+	if s.settle(share, answer, reason); answer == loginForgotten {
+		return fmt.Errorf("the pool has forgotten the login (%s)", reason)
+	}
+	if answer == accepted {
+		s.healthy, s.accepted = true, true
 	}
 	return nil
 }
 
-func verdictOf(m *message) work.Verdict {
-	if m.Result.isTrue() && m.Error.null() {
-		return work.Verdict{Outcome: work.Accepted}
+// settle lets the calibration learn from a share that was sent, and gives the share its verdict.
+func (s *session) settle(share *pendingShare, answer answer, reason string) {
+	c := s.client
+	// The pool may have judged it by a newer target; and yiimp accepts anything for a job that has ended.
+	share.sample.outdated = s.statedFor(share.job) != share.sample.stated || s.find(share.job.job) == nil
+	verdict := work.Verdict{Outcome: answer.outcome(), Reason: c.clean(reason)}
+	switch probed := c.calibration.learn(share.sample, answer); {
+	case verdict.Outcome != work.Rejected:
+	case probed:
+		verdict.Outcome = work.Probe
+	default:
+		verdict.Advice = c.calibration.advice(answer)
 	}
-	code, text := m.failure()
-	if code == codeStale || staleText.MatchString(text) {
-		return work.Verdict{Outcome: work.Stale, Reason: text}
-	}
-	return work.Verdict{Outcome: work.Rejected, Reason: text}
+	share.done(verdict)
 }
 
 // expireShares gives up on shares that have waited too long, and on the pool if it has answered
@@ -123,18 +133,18 @@ func (s *session) expireShares(now time.Time) error {
 			return fmt.Errorf("the pool has answered no share for %v", wait)
 		}
 		s.pending = s.pending[1:]
-		oldest.done(work.Verdict{Outcome: work.Unanswered, Reason: fmt.Sprintf("no reply within %v", wait)})
+		s.settle(&oldest, unanswered, fmt.Sprintf("no reply within %v", wait))
 	}
 	return nil
 }
 
 // abandonShares gives every share of an ended session its verdict. Nothing more may enter the outbox.
-func (s *session) abandonShares() {
+func (s *session) abandonShares(end error) {
 	for _, p := range s.pending {
-		p.done(work.Verdict{Outcome: work.Unanswered, Reason: reasonDisconnected})
+		s.settle(&p, unanswered, end.Error())
 	}
 	close(s.outbox)
 	for sub := range s.outbox {
-		sub.done(work.Verdict{Outcome: work.Stale, Reason: reasonDisconnected})
+		sub.done(work.Unsent(reasonDisconnected))
 	}
 }

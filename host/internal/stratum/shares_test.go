@@ -14,29 +14,32 @@ func TestVerdicts(t *testing.T) {
 	pool := newScene(t, Config{}).accept()
 	job := pool.start()
 	for i, c := range []struct {
-		reply   string
-		outcome work.Outcome
-		reason  string
+		reply          string
+		outcome        work.Outcome
+		reason, advice string
 	}{
-		{`"result":true,"error":null`, work.Accepted, ""},
-		{`"result":true`, work.Accepted, ""},
-		{`"result":true,"error":[23,"low"]`, work.Rejected, "low"},
-		{`"result":null,"error":[22,"duplicate share"]`, work.Rejected, "duplicate share"},
-		{`"result":false,"error":[25,"Invalid share",null]`, work.Rejected, "Invalid share"},
-		{`"result":false,"error":null,"reject-reason":"Above target 2"`, work.Rejected, "Above target 2"},
-		{`"error":{"code":-1,"message":"Low difficulty"}`, work.Rejected, "Low difficulty"},
-		{`"error":"Bad\u001b[2J\r\nnonce\u202e"`, work.Rejected, "Bad[2J nonce"},
-		{`"error":[23]`, work.Rejected, "error [23]"},
-		{`"result":false`, work.Rejected, "no reason given"},
-		{`"result":"true"`, work.Rejected, "no reason given"},
-		{`"result":null,"error":[21,"Too late",""]`, work.Stale, "Too late"},
-		{`"error":{"code":21,"message":"Gone"}`, work.Stale, "Gone"},
-		{`"error":[-2,"Job '1f' not found",null]`, work.Stale, "Job '1f' not found"},
-		{`"result":false,"reject-reason":"Stale"`, work.Stale, "Stale"},
+		{`"result":false`, work.Rejected, "no reason given", "personalization"},
+		{`"result":true,"error":[23,"low"]`, work.Rejected, "low", "check that -a"},
+		{`"result":true,"error":null`, work.Accepted, "", ""},
+		{`"result":true`, work.Accepted, "", ""},
+		{`"result":true,"error":[]`, work.Accepted, "", ""},
+		{`"result":null,"error":[22,"duplicate share"]`, work.Rejected, "duplicate share", "seen them before"},
+		{`"result":false,"error":[23,"Invalid time rolling",null]`, work.Rejected, "Invalid time rolling", "clock"},
+		{`"result":false,"error":[20,"missing or invalid workername"]`, work.Rejected, "missing or invalid workername", "--user"},
+		{`"result":false,"error":[25,"Invalid share",null]`, work.Rejected, "Invalid share", "--pers auto"},
+		{`"result":false,"error":null,"reject-reason":"Above target 2"`, work.Rejected, "Above target 2", "likely its own"},
+		{`"error":{"code":-1,"message":"Low difficulty"}`, work.Rejected, "Low difficulty", "likely its own"},
+		{`"error":"Bad\u001b[2J\r\nnonce\u202e"`, work.Rejected, "Bad[2J nonce", ""},
+		{`"error":[23]`, work.Rejected, "error [23]", "likely its own"},
+		{`"result":"true"`, work.Rejected, "no reason given", ""},
+		{`"result":null,"error":[21,"Too late",""]`, work.Stale, "Too late", ""},
+		{`"error":{"code":21,"message":"Gone"}`, work.Stale, "Gone", ""},
+		{`"error":[-2,"Job '1f' not found",null]`, work.Stale, "Job '1f' not found", ""},
+		{`"result":false,"reject-reason":"Stale"`, work.Stale, "Stale", ""},
 	} {
 		verdict := pool.submit(job, uint64(i))
 		pool.say(fmt.Sprintf(`{"id":%s,%s}`, pool.expect("mining.submit").ID, c.reply))
-		if got := await(t, "verdict", verdict); got != (work.Verdict{Outcome: c.outcome, Reason: c.reason}) {
+		if got := await(t, "verdict", verdict); got.Outcome != c.outcome || got.Reason != c.reason || !strings.Contains(got.Advice, c.advice) {
 			t.Errorf("%s gives %+v, want %d %q", c.reply, got, c.outcome, c.reason)
 		}
 	}
@@ -45,6 +48,7 @@ func TestVerdicts(t *testing.T) {
 func TestRepliesAreMatchedByID(t *testing.T) {
 	pool := newScene(t, Config{}).accept()
 	job := pool.start()
+	pool.expectAccepted(job, 9)
 	first, second := pool.submit(job, 0), pool.submit(job, 1)
 	a, b := pool.expect("mining.submit"), pool.expect("mining.submit")
 	// A notice is no reply, whatever its id, and a second reply changes nothing.
@@ -60,6 +64,7 @@ func TestRepliesAreMatchedByID(t *testing.T) {
 func TestLargeSharesAreSpacedOut(t *testing.T) {
 	pool := newScene(t, Config{}).accept()
 	job := pool.start()
+	pool.expectAccepted(job, 9)
 	for range 8 {
 		pool.submitShare(work.Share{Job: job, Header: job.Header, Solution: make([]byte, 1344)})
 	}
@@ -105,6 +110,7 @@ func TestPoolThatStopsAnsweringIsDropped(t *testing.T) {
 	job := pool.start()
 
 	// One lost reply is no reason to leave.
+	pool.expectAccepted(job, 9)
 	lost := pool.submit(job, 0)
 	pool.expect("mining.submit")
 	pool.expectAccepted(job, 1)

@@ -157,6 +157,8 @@ func (r *replay) playShare(recorded request, want recordedShare) {
 	r.checkHash(share, want)
 	r.replayed++
 
+	// The client would hold back a hash that is too high, and the verdict on it is wanted here.
+	share.Hash = work.Hash{}
 	verdict := r.submitShare(share)
 	if want.Note == "share for the previous block" {
 		r.expectOutcome(verdict, work.Stale)

@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/sirupsen/logrus"
-
 	"adit/host/internal/work"
 )
 
@@ -24,10 +22,8 @@ var (
 // The ZIP has miners ignore a job whose version is not 4. Bitcoin Gold's is not, so here the
 // version and the reserved field are opaque.
 type zcash struct {
-	config *Config
-	remark func(level logrus.Level, format string, args ...any)
-	// personal is the personalization in use, and named the last one that the pool named.
-	personal, named work.Personal
+	config   *Config
+	personal *personalSearch
 }
 
 func (z *zcash) subscribeParams(pool address) []any {
@@ -58,8 +54,7 @@ func (z *zcash) parseTarget(params values) (work.Target, error) {
 	if target.Sign() == 0 {
 		return work.Target{}, fmt.Errorf("the pool's target is not a hex number from 1 to 2^256 - 1: %s", params.at(0))
 	}
-	factor := new(big.Rat).SetFloat64(z.config.DiffFactor)
-	return work.TargetFromInt(target.Quo(target.Mul(target, factor.Num()), factor.Denom())), nil
+	return work.TargetFromInt(target).Times(z.config.factor()), nil
 }
 
 func (z *zcash) parseJob(params values, extranonce extranonce) (*work.Job, error) {
@@ -83,10 +78,10 @@ func (z *zcash) parseJob(params values, extranonce extranonce) (*work.Job, error
 	if r.err != nil {
 		return nil, r.err
 	}
-	if err := z.takePersonal(params.at(9).text()); err != nil {
+	if err := z.personal.hearName(params.at(9).text()); err != nil {
 		return nil, err
 	}
-	return &work.Job{Header: header, Clean: params.at(7).isTrue(), Personal: z.personal, FreeBytes: extranonce.free}, nil
+	return &work.Job{Header: header, Clean: params.at(7).isTrue(), FreeBytes: extranonce.free}, nil
 }
 
 // checkAlgorithm compares a job's "N_K", where it has one, with the algorithm being mined.
@@ -97,27 +92,6 @@ func (z *zcash) checkAlgorithm(name string) error {
 	}
 	return refuse("the pool sends jobs for Equihash %[1]s,%[2]s, not %[3]s; use -a equihash%[1]s_%[2]s if `adit algos` lists it, or else another pool",
 		nk[1], nk[2], p.Algorithm)
-}
-
-// takePersonal hears the personalization that a job names, if any.
-func (z *zcash) takePersonal(name string) error {
-	if len(name) != len(work.Personal{}) {
-		if name != "" && z.config.AutoPersonal {
-			return refuse("the pool's personalization %q is not 8 bytes; give the coin's with --pers", name)
-		}
-		return nil
-	}
-	named := work.Personal([]byte(name))
-	switch {
-	case named == z.personal:
-	case z.config.AutoPersonal:
-		z.personal = named
-		z.remark(logrus.InfoLevel, "the pool's personalization is %q", name)
-	case named != z.named:
-		z.remark(logrus.WarnLevel, "the pool names the personalization %q, but %q is set; if shares are rejected, use --pers auto", name, z.personal[:])
-	}
-	z.named = named
-	return nil
 }
 
 func (*zcash) submitParams(share work.Share) []any {

@@ -1,0 +1,95 @@
+package stratum
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"adit/internal/wholefile"
+)
+
+// memoryFormat is the version of the file that this program writes, and the newest that it reads.
+const memoryFormat = 1
+
+// A Memory is a file of what has been found out about pools, so that none is probed twice. It holds
+// no login. Any number of Clients may share one.
+type Memory struct {
+	Path string
+	mu   sync.Mutex
+}
+
+type memoryFile struct {
+	Format int        `json:"format"`
+	Pools  []findings `json:"pools"`
+}
+
+// findings are what is known of one pool. What has not been found is zero.
+type findings struct {
+	Pool            string  `json:"pool"`
+	Algorithm       string  `json:"algorithm"`
+	Personal        string  `json:"personalization,omitempty"`
+	Multiplier      float64 `json:"multiplier,omitempty"`
+	AcceptsAnything bool    `json:"accepts_anything,omitempty"`
+}
+
+func (f *findings) samePool(other findings) bool {
+	return f.Pool == other.Pool && f.Algorithm == other.Algorithm
+}
+
+// recall fills in the findings of a pool and algorithm, if there are any.
+func (m *Memory) recall(f *findings) error {
+	if m == nil {
+		return nil
+	}
+	pools, err := m.read()
+	if at := slices.IndexFunc(pools, f.samePool); at >= 0 {
+		*f = pools[at]
+	}
+	return err
+}
+
+// keep reads the file anew, to keep what another miner has saved meanwhile, and never replaces one
+// that it cannot read.
+func (m *Memory) keep(f findings) error {
+	if m == nil {
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	pools, err := m.read()
+	if err != nil {
+		return err
+	}
+	data, err := json.MarshalIndent(memoryFile{Format: memoryFormat, Pools: append(slices.DeleteFunc(pools, f.samePool), f)}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return wholefile.Write(m.Path, append(data, '\n'), 0o644)
+}
+
+func (m *Memory) read() ([]findings, error) {
+	data, err := os.ReadFile(m.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var file memoryFile
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
+		err = json.Unmarshal(data, &file)
+	}
+	switch {
+	case file.Format > memoryFormat:
+		return nil, fmt.Errorf("%s has format %d, which is newer than this Adit's, %d; update Adit, or delete the file", m.Path, file.Format, memoryFormat)
+	case err != nil || file.Format < 1:
+		return nil, fmt.Errorf("%s is damaged; delete it, and the pools are probed again", m.Path)
+	}
+	return file.Pools, nil
+}
