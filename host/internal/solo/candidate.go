@@ -85,7 +85,7 @@ func (c *candidate) takeCoinbase(ids []work.Hash) error {
 	if given := cmp.Or(c.Roots.MerkleRoot, c.MerkleRoot); given != (shownHash{}) && work.Hash(given) != root {
 		return errors.New("the template's merkle root is not that of its transactions")
 	}
-	c.setEquihashHeader(root, work.Hash(*cmp.Or(c.Roots.Commitments, c.SaplingRoot)))
+	c.setEquihashHeader(root, work.Hash(*c.reserved()))
 	return nil
 }
 

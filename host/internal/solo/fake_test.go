@@ -60,28 +60,27 @@ type object = map[string]any
 type fakeNode struct {
 	*httptest.Server
 	sync.Mutex
-	ids []shownHash
-	// news is closed when the tip moves.
-	news chan struct{}
-	pass string
-	down bool
+	ids   []shownHash
+	chain string
+	pass  string
+	down  bool
 	// extra is laid over each template, where nil takes a field away.
 	extra object
 	// answers replace those of a method, or of "proposal". An *rpcError is sent as one.
 	answers object
-	// before hears of each call, by the same names and "longpoll".
+	// before hears of each call, by the same names.
 	before    func(method string)
 	calls     map[string]int
 	submitted []json.RawMessage
 }
 
 func newFakeNode(t *testing.T, on string) *fakeNode {
-	f := &fakeNode{ids: make([]shownHash, 1), news: make(chan struct{}), pass: password, extra: object{}, answers: object{}, calls: map[string]int{}}
+	f := &fakeNode{ids: make([]shownHash, 1), pass: password, extra: object{}, answers: object{}, calls: map[string]int{}}
 	if err := f.ids[0].UnmarshalText([]byte(named(on).genesis)); err != nil {
 		t.Fatal(err)
 	}
 	f.answers["getnetworkinfo"] = object{"subversion": "/" + named(on).coin.name + ":1.0/"}
-	f.answers["getblockchaininfo"] = object{"chain": named(on).name}
+	f.chain = named(on).name
 	f.Server = httptest.NewServer(f)
 	t.Cleanup(f.Close)
 	return f
@@ -103,11 +102,7 @@ func (f *fakeNode) setDown(down bool) {
 	f.CloseClientConnections()
 }
 
-func (f *fakeNode) extend(id shownHash) {
-	f.ids = append(f.ids, id)
-	close(f.news)
-	f.news = make(chan struct{})
-}
+func (f *fakeNode) extend(id shownHash) { f.ids = append(f.ids, id) }
 
 func (f *fakeNode) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var call struct {
@@ -115,7 +110,7 @@ func (f *fakeNode) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Params []json.RawMessage
 	}
 	body, _ := io.ReadAll(r.Body)
-	var asked request
+	var asked struct{ Mode, LongPollID string }
 	if json.Unmarshal(body, &call) == nil && call.Method == "getblocktemplate" && json.Unmarshal(call.Params[0], &asked) == nil {
 		call.Method = map[bool]string{true: "longpoll", false: call.Method}[asked.LongPollID != ""]
 		call.Method = map[bool]string{true: "proposal", false: call.Method}[asked.Mode == "proposal"]
@@ -133,14 +128,6 @@ func (f *fakeNode) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if f.before != nil {
 		f.before(call.Method)
 	}
-	if news := f.news; asked.LongPollID == fmt.Sprint(len(f.ids)) {
-		f.Unlock()
-		select {
-		case <-news:
-		case <-r.Context().Done():
-		}
-		f.Lock()
-	}
 	result, replaced := f.answers[call.Method]
 	if !replaced {
 		result = f.answer(call.Method, call.Params)
@@ -156,7 +143,9 @@ func (f *fakeNode) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (f *fakeNode) answer(method string, params []json.RawMessage) any {
 	tip := f.ids[len(f.ids)-1]
 	switch method {
-	case "getblocktemplate", "longpoll":
+	case "getblockchaininfo":
+		return object{"chain": f.chain, "bestblockhash": tip}
+	case "getblocktemplate":
 		template := object{
 			"version": 0x20000000, "previousblockhash": tip, "height": len(f.ids), "curtime": 1700000000, "bits": "207fffff",
 			"coinbasevalue": 50e8, "weightlimit": 4e6, "longpollid": fmt.Sprint(len(f.ids)), "capabilities": []string{"proposal"},
@@ -230,7 +219,7 @@ func newMiner(t *testing.T, url string, change func(*Config)) *miner {
 		t.Fatal(err)
 	}
 	const short = time.Millisecond
-	m.timing = timing{refresh: time.Hour, poll: time.Hour, outage: time.Hour, gap: short, firstRetry: short, lastRetry: 10 * short, farewell: short}
+	m.timing = timing{tip: 5 * short, login: time.Hour, refresh: time.Hour, poll: time.Hour, outage: time.Hour, gap: short, firstRetry: short, lastRetry: 10 * short, farewell: short}
 	return m
 }
 

@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"adit/host/internal/work"
@@ -34,7 +36,7 @@ func (f *follower) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	current, err := f.fetch(ctx, on, "")
+	current, err := f.fetch(ctx, on)
 	if err == nil {
 		// Only a node that has caught up can judge them.
 		f.outbox.resendSaved(on.network)
@@ -45,77 +47,43 @@ func (f *follower) follow(ctx context.Context) error {
 	}
 	f.greet(current)
 
-	// The long poll stays open until the node answers or the tip moves: Bitcoin Core keeps one of
-	// its few threads on a poll that was given up.
-	var poll *longPoll
-	defer func() { poll.stop() }()
 	for {
 		f.publish(current)
-		if !sleep(ctx, f.timing.gap) {
-			return ctx.Err()
-		}
-		if poll == nil && current.longPolls() {
-			poll = f.startLongPoll(ctx, current)
-		}
-		next, err := f.next(ctx, current, poll)
-		if err != nil {
+		if err := f.awaitNews(ctx, current); err != nil {
 			return err
 		}
-		if poll != nil && (poll.ended || *next.Previous != *current.Previous) {
-			poll.stop()
-			poll = nil
+		if current, err = f.fetch(ctx, on); err != nil {
+			return err
 		}
-		current = next
 	}
 }
 
-// next waits for the long poll, or asks anew: for fresh transactions, and to see that the node lives.
-func (f *follower) next(ctx context.Context, current *candidate, poll *longPoll) (*candidate, error) {
-	wait, nudged := f.timing.poll, f.outbox.answered
-	var answered <-chan struct{}
-	if poll != nil {
-		wait, nudged, answered = f.timing.refresh, nil, poll.done
+// awaitNews returns when the tip has moved, or it is time for fresh transactions.
+//
+// It asks again and again. A long poll would hold one of the node's few RPC threads, even after its
+// miner has gone, and four of those shut out submitblock. Nor may it ask by getbestblockhash, which
+// a node's rpcwhitelist need not allow.
+func (f *follower) awaitNews(ctx context.Context, current *candidate) error {
+	if !sleep(ctx, f.timing.gap) {
+		return ctx.Err()
 	}
-	select {
-	case <-answered:
-		poll.ended = true
-		return poll.candidate, poll.err
-	case <-nudged:
-	case <-time.After(wait):
-	case <-ctx.Done():
-	}
-	return f.fetch(ctx, current.chain, "")
-}
-
-// A longPoll is a request that the node answers once it has a better template.
-type longPoll struct {
-	cancel context.CancelFunc
-	// done is closed when candidate and err are set, and ended is set once they have been taken.
-	done      chan struct{}
-	candidate *candidate
-	err       error
-	ended     bool
-}
-
-func (f *follower) startLongPoll(ctx context.Context, current *candidate) *longPoll {
-	ctx, cancel := context.WithCancel(ctx)
-	p := &longPoll{cancel: cancel, done: make(chan struct{})}
-	go func() {
-		defer close(p.done)
-		p.candidate, p.err = f.fetch(ctx, current.chain, current.LongPollID)
-		// A node that answers with no news does not hold polls, and must not be asked without pause.
-		if p.err == nil && p.candidate.LongPollID == current.LongPollID && *p.candidate.Previous == *current.Previous {
-			sleep(ctx, f.timing.poll)
+	for began := time.Now(); time.Since(began) < f.timing.refresh; {
+		select {
+		case <-f.outbox.answered:
+			return nil
+		case <-time.After(f.timing.tip):
+		case <-ctx.Done():
+			return ctx.Err()
 		}
-	}()
-	return p
-}
-
-func (p *longPoll) stop() {
-	if p != nil {
-		p.cancel()
-		<-p.done
+		var info struct{ BestBlockHash *shownHash }
+		switch err := f.ask(ctx, &info, "getblockchaininfo"); {
+		case err != nil:
+			return err
+		case info.BestBlockHash == nil && time.Since(began) >= f.timing.poll, info.BestBlockHash != nil && *info.BestBlockHash != *current.Previous:
+			return nil
+		}
 	}
+	return nil
 }
 
 // A request is the one parameter of getblocktemplate.
@@ -123,26 +91,25 @@ type request struct {
 	Mode         string   `json:"mode,omitempty"`
 	Capabilities []string `json:"capabilities,omitempty"`
 	Rules        []string `json:"rules,omitempty"`
-	LongPollID   string   `json:"longpollid,omitempty"`
 	Data         hexBytes `json:"data,omitempty"`
 	WorkID       string   `json:"workid,omitempty"`
 }
 
-// fetch gets a template: at once, or with a long poll's id, when there is news.
-func (n *Node) fetch(ctx context.Context, on *chain, longPollID string) (*candidate, error) {
+// noMinerAddress matches what zcashd and Zebra say when they have nobody to pay.
+var noMinerAddress = regexp.MustCompile(`miner[ _](address|parameters)`)
+
+// fetch gets a template.
+func (n *Node) fetch(ctx context.Context, on *chain) (*candidate, error) {
 	// Offered both kinds of coinbase, btcd may choose to pay its own address.
 	coinbase := "coinbasevalue"
 	if on.coin.nodePays {
 		coinbase = "coinbasetxn"
 	}
-	call := n.rpc.call
-	if longPollID != "" {
-		call = n.rpc.await
-	}
 	var t template
-	err := call(ctx, &t, "getblocktemplate", request{
-		Capabilities: []string{coinbase, "longpoll", "proposal", "workid"}, Rules: on.coin.rules, LongPollID: longPollID,
-	})
+	err := n.rpc.call(ctx, &t, "getblocktemplate", request{Capabilities: []string{coinbase, "proposal", "workid"}, Rules: on.coin.rules})
+	if answer, ok := errors.AsType[*rpcError](err); ok && on.coin.nodePays && noMinerAddress.MatchString(answer.Message) {
+		return nil, refuse("%w; %s", err, on.howToPay("YOUR_ADDRESS"))
+	}
 	if code := codeOf(err); code == codeMethodNotFound || code == codeInvalidParameter {
 		return nil, refusal{err}
 	}
@@ -171,12 +138,15 @@ func (n *Node) propose(ctx context.Context, c *candidate) error {
 		return err
 	}
 	// A block that came in meanwhile spoils any proposal, and each node has its own words for that.
-	now, err := n.fetch(ctx, c.chain, "")
+	now, err := n.fetch(ctx, c.chain)
 	if err != nil {
 		return err
 	}
 	if *now.Previous != *c.Previous {
 		return errors.New("the chain moved on while a trial block was checked")
+	}
+	if c.SaplingRoot == nil && strings.Contains(reason, "sapling-root") {
+		return refuse("its templates lack the Sapling root (%s); start it with -allowdeprecated=gbt_oldhashes", reason)
 	}
 	return refuse("it refuses the %s blocks that Adit would mine (%s); update Adit or use a pool", c.chain, reason)
 }
@@ -201,7 +171,9 @@ func reasonIn(answer json.RawMessage) string {
 func (f *follower) greet(c *candidate) {
 	f.endOutage()
 	f.warned = time.Time{}
-	f.sink.SetStatus(work.Status{URL: f.rpc.shownURL, User: f.config.Address, Connected: true})
+	status := f.status("")
+	status.Connected = true
+	f.sink.SetStatus(status)
 	log, on := f.config.Log, c.chain
 	if !on.coin.nodePays {
 		log.Infof("node %s: mining %s from block %d, paying %s", f.rpc.shownURL, on, c.Height, f.config.Address)
@@ -209,8 +181,8 @@ func (f *follower) greet(c *candidate) {
 	}
 	log.Infof("node %s: mining %s from block %d, paying the node's own miner address", f.rpc.shownURL, on, c.Height)
 	if on.pay != nil && !bytes.Contains(c.Coinbase.Data, on.pay) {
-		log.Warnf("node %s: its blocks do NOT pay --coinbase-addr, since a %s node builds the coinbase; start it with -mineraddress=%s",
-			f.rpc.shownURL, on.coin.name, f.config.Address)
+		log.Warnf("node %s: its blocks do NOT pay --coinbase-addr, since a %s node builds the coinbase; %s",
+			f.rpc.shownURL, on.coin.name, on.howToPay(f.config.Address))
 	}
 }
 
@@ -231,7 +203,7 @@ func (f *follower) publish(c *candidate) {
 // lose reports a failure. The last job goes on for a while: a block found meanwhile is kept, and
 // is likely still good when the node is back.
 func (f *follower) lose(err error) {
-	f.sink.SetStatus(work.Status{URL: f.rpc.shownURL, User: f.config.Address, Problem: err.Error()})
+	f.sink.SetStatus(f.status(err.Error()))
 	if f.outage == nil {
 		idled := make(chan struct{})
 		f.idled, f.outage = idled, time.AfterFunc(f.timing.outage, func() {

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -15,28 +16,57 @@ import (
 	"adit/host/internal/work"
 )
 
-func TestOneLongPollStaysOpenBesideRefreshes(t *testing.T) {
+func TestTheTipIsFollowedByWhitelistedCallsThatHoldNoThread(t *testing.T) {
+	node := newFakeNode(t, "Bitcoin regtest")
+	m := newMiner(t, node.URL, nil).start()
+	m.jobAt(1)
+	eventually(t, "questions for the tip", func() bool { return node.count("getblockchaininfo") > 5 || node.count("longpoll") > 0 })
+	node.with(func() { node.extend(shownHash{1}) })
+	m.expect(m.submit(m.jobAt(2), 0), work.Accepted)
+	m.jobAt(3)
+	node.with(func() {
+		allowed := []string{"getblocktemplate", "proposal", "submitblock", "getblockhash", "getblockchaininfo", "getnetworkinfo", "validateaddress"}
+		for method := range node.calls {
+			if !slices.Contains(allowed, method) {
+				t.Errorf("the node was asked by %s", method)
+			}
+		}
+		if fetched := node.calls["getblocktemplate"]; fetched > 4 {
+			t.Errorf("%d templates were fetched for three tips", fetched)
+		}
+	})
+}
+
+func TestTemplatesAreRefreshedOnTheSameTip(t *testing.T) {
 	node := newFakeNode(t, "Bitcoin regtest")
 	m := newMiner(t, node.URL, nil)
 	m.timing.refresh = time.Millisecond
 	m.start()
-	eventually(t, "refreshes", func() bool { return node.count("getblocktemplate") > 5 && node.count("longpoll") > 0 })
-	if job := m.jobAt(1); node.count("longpoll") != 1 || node.count("proposal") != 1 || job.Clean {
-		t.Errorf("%d long polls, %d proposals, clean: %v", node.count("longpoll"), node.count("proposal"), job.Clean)
+	eventually(t, "refreshes", func() bool { return node.count("getblocktemplate") > 5 })
+	if job := m.jobAt(1); node.count("proposal") != 1 || job.Clean {
+		t.Errorf("%d proposals, clean: %v", node.count("proposal"), job.Clean)
 	}
 }
 
-func TestANodeWithoutALongPollOfItsOwnIsPolled(t *testing.T) {
-	for _, extra := range []object{{"longpollid": nil}, {"longpolluri": "/elsewhere"}} {
-		node := newFakeNode(t, "Bitcoin regtest")
-		node.extra = extra
-		m := newMiner(t, node.URL, nil)
-		m.timing.poll = 5 * time.Millisecond
-		m.start().jobAt(1)
-		node.with(func() { node.extend(shownHash{1}) })
-		if m.jobAt(2); node.count("longpoll") != 0 {
-			t.Errorf("with %v the node was long-polled", extra)
-		}
+func TestANodeThatDoesNotNameItsTipIsAskedForTemplates(t *testing.T) {
+	node := newFakeNode(t, "Bitcoin regtest")
+	node.answers["getblockchaininfo"] = &rpcError{codeMethodNotFound, "Method not found"}
+	m := newMiner(t, node.URL, nil)
+	m.timing.poll = 5 * time.Millisecond
+	m.start().jobAt(1)
+	node.with(func() { node.extend(shownHash{1}) })
+	m.jobAt(2)
+}
+
+// Zebra answers a wrong login by closing the connection.
+func TestHangingUpIsNamedAsAWrongLogin(t *testing.T) {
+	node := newFakeNode(t, "Bitcoin regtest")
+	node.setDown(true)
+	m := newMiner(t, node.URL, nil)
+	m.timing.login = 50 * time.Millisecond
+	const advice = "as Zebra does at a wrong login; give the file .cookie"
+	if err := m.start().outcome(); !strings.Contains(fmt.Sprint(err), advice) || !strings.Contains(m.said(), advice) {
+		t.Errorf("Run gave %v, after:\n%s", err, m.said())
 	}
 }
 
@@ -93,11 +123,10 @@ func TestTheCookieIsReadAnewAndAsSaved(t *testing.T) {
 	}
 }
 
-func TestALoginInTheURLIsUsedAndNeverShown(t *testing.T) {
+func TestNoPasswordOrPathIsShown(t *testing.T) {
 	node := newFakeNode(t, "Bitcoin regtest")
 	node.pass = "secret@1"
-	url := " " + strings.Replace(node.URL, "http://", "HTTP://u:secret%401@", 1) + "/secret-key\r"
-	m := newMiner(t, url, nil).start()
+	m := newMiner(t, " "+strings.Replace(node.URL, "http", "HTTP", 1)+"/secret-key\r", func(c *Config) { c.Pass = node.pass }).start()
 	m.jobAt(1)
 	node.setDown(true)
 	eventually(t, "a warning", func() bool { return strings.Contains(m.said(), "trying again") })

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 
 	"adit/host/internal/work"
@@ -19,6 +21,14 @@ type chain struct {
 	client string
 }
 
+// howToPay says how a node that builds the coinbase is told whom to pay.
+func (c *chain) howToPay(address string) string {
+	if strings.HasPrefix(c.client, "Zebra") {
+		return fmt.Sprintf("set miner_address = %q under [mining] in zebrad.toml", address)
+	}
+	return "start it with -mineraddress=" + address
+}
+
 // An identity is what a node says of itself. Nodes differ in what they will tell.
 type identity struct {
 	genesis string
@@ -29,7 +39,9 @@ type identity struct {
 // identify finds the node's network, and refuses it unless the user's settings agree.
 func (n *Node) identify(ctx context.Context) (*chain, error) {
 	var id identity
-	if err := n.ask(ctx, &id.genesis, "getblockhash", 0); err != nil {
+	if err := n.ask(ctx, &id.genesis, "getblockhash", 0); errors.Is(err, errHungUp) {
+		return nil, fmt.Errorf("%w, as Zebra does at a wrong login; give the file .cookie in its cookie_dir with --cookie-file", err)
+	} else if err != nil {
 		return nil, err
 	}
 	if err := n.ask(ctx, &id.info, "getblockchaininfo"); err != nil {

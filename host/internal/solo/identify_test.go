@@ -107,6 +107,26 @@ func TestEveryNetworkIsKnownByItsNode(t *testing.T) {
 	}
 }
 
+var zebra = object{"subversion": "/Zebra:3.0.0/"}
+
+func TestZebraIsNotToldAFlagOfZcashd(t *testing.T) {
+	node, settings := fakeOf(t, named("Zcash mainnet"))
+	node.answers["getnetworkinfo"] = zebra
+	m := newMiner(t, node.URL, settings).start()
+	if m.jobAt(1); !strings.Contains(m.said(), "zebrad.toml") || strings.Contains(m.said(), "-mineraddress") {
+		t.Errorf("the user saw:\n%s", m.said())
+	}
+}
+
+func TestZcashdSixBeforeNU5GivesOnlyTheHistoryRoot(t *testing.T) {
+	node, settings := fakeOf(t, named("Zcash regtest"))
+	root := shownHash{9}
+	node.extra["finalsaplingroothash"], node.extra["defaultroots"] = nil, object{"chainhistoryroot": root}
+	if header := newMiner(t, node.URL, settings).start().jobAt(1).Header; shownHash(header[work.RootOffset+len(root):]) != root {
+		t.Errorf("the header is %x", header)
+	}
+}
+
 func TestNodesRefusedBeforeMining(t *testing.T) {
 	missing := &rpcError{codeMethodNotFound, "Method not found"}
 	for _, c := range []struct {
@@ -136,6 +156,13 @@ func TestNodesRefusedBeforeMining(t *testing.T) {
 		{network: "Myriad mainnet", extra: object{"version": 0x5a0204}, want: "-algo=groestl"},
 		{network: "Bitcoin Gold regtest", extra: object{"equihashn": 48, "equihashk": 5}, want: "needs Equihash 48,5"},
 		{network: "Zcash mainnet", answers: object{"getblocktemplate": &rpcError{codeMethodNotFound, "-mineraddress not set"}}, want: "-mineraddress"},
+		{network: "Zcash mainnet", answers: object{
+			"getnetworkinfo": zebra, "getblocktemplate": &rpcError{0, "miner parameters are required for get_block_template"},
+		}, want: "miner_address"},
+		{
+			network: "Zcash regtest", answers: object{"proposal": "bad-sapling-root-in-block"},
+			extra: object{"finalsaplingroothash": nil, "defaultroots": object{"chainhistoryroot": shownHash{}}}, want: "-allowdeprecated=gbt_oldhashes",
+		},
 	} {
 		node, settings := fakeOf(t, named(c.network))
 		maps.Copy(node.answers, c.answers)

@@ -13,7 +13,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -26,8 +25,7 @@ import (
 
 // Config says which node to mine on, and who is paid.
 type Config struct {
-	Protocol *work.Protocol
-	// URL may hold the login, which then wins over User and Pass.
+	Protocol        *work.Protocol
 	URL, User, Pass string
 	// CookieFile holds the login in place of User and Pass. A node writes a new one at each start.
 	CookieFile string
@@ -49,8 +47,11 @@ type Config struct {
 
 // timing holds the waits, which tests shorten.
 type timing struct {
-	// refresh is how often a template is fetched beside the long poll, and poll how often without one.
-	refresh, poll time.Duration
+	// tip is how often the node is asked for its best block. While that stays, refresh is how often a
+	// template is fetched; of a node that does not name it, poll is.
+	tip, refresh, poll time.Duration
+	// login is how long a node that has never given work may hang up on every call.
+	login time.Duration
 	// gap is the least time between two templates.
 	gap time.Duration
 	// outage is how long the last job is mined after the node stops answering.
@@ -81,16 +82,6 @@ func IsURL(address string) bool {
 	return strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://")
 }
 
-// Password gives the one that a node is sent: its URL's comes before any other.
-func Password(nodeURL, pass string) string {
-	if u, err := url.Parse(strings.TrimSpace(nodeURL)); err == nil {
-		if inURL, given := u.User.Password(); given {
-			return inURL
-		}
-	}
-	return pass
-}
-
 // New checks what can be checked without the node. Its errors are the user's to mend.
 func New(config Config) (*Node, error) {
 	config.Address = strings.TrimSpace(config.Address)
@@ -104,7 +95,8 @@ func New(config Config) (*Node, error) {
 	return &Node{
 		config: config, rpc: rpc, store: store{config.BlockDir},
 		timing: timing{
-			refresh: 20 * time.Second, poll: time.Second, gap: 50 * time.Millisecond, outage: 30 * time.Second,
+			tip: 250 * time.Millisecond, refresh: 20 * time.Second, poll: time.Second, gap: 50 * time.Millisecond,
+			outage: 30 * time.Second, login: 10 * time.Minute,
 			firstRetry: 250 * time.Millisecond, lastRetry: 4 * time.Second, farewell: 2 * time.Second,
 		},
 	}, nil
@@ -143,7 +135,8 @@ func (n *Node) Run(ctx context.Context, sink work.Sink) error {
 	defer sink.SetJob(nil)
 	defer f.endOutage()
 
-	retry := n.timing.backOff()
+	sink.SetStatus(n.status(""))
+	retry, answered := n.timing.backOff(), time.Now()
 	for {
 		before := f.templates
 		err := f.follow(ctx)
@@ -151,7 +144,11 @@ func (n *Node) Run(ctx context.Context, sink work.Sink) error {
 			return nil
 		}
 		f.lose(err)
-		if _, refused := errors.AsType[refusal](err); refused && !n.hasMined() {
+		// A hang-up may also be that of a tunnel or container whose node is still starting.
+		if !errors.Is(err, errHungUp) {
+			answered = time.Now()
+		}
+		if _, refused := errors.AsType[refusal](err); (refused || time.Since(answered) > n.timing.login) && !n.hasMined() {
 			return fmt.Errorf("node %s: %w", n.rpc.shownURL, err)
 		}
 		if time.Since(f.warned) > warnEvery {
@@ -166,6 +163,11 @@ func (n *Node) Run(ctx context.Context, sink work.Sink) error {
 			return nil
 		}
 	}
+}
+
+// status is that of a node that is not connected.
+func (n *Node) status(problem string) work.Status {
+	return work.Status{URL: n.rpc.shownURL, User: n.config.Address, Solo: true, Problem: problem}
 }
 
 func (n *Node) hasMined() bool {

@@ -63,7 +63,7 @@ func dial(t *testing.T, config Config) realNode {
 
 func query[T any](n realNode, method string, params ...any) (result T) {
 	n.t.Helper()
-	if err := n.await(n.t.Context(), &result, method, params...); err != nil {
+	if err := n.call(n.t.Context(), &result, method, params...); err != nil {
 		n.t.Fatal(err)
 	}
 	return result
@@ -192,7 +192,8 @@ func testLitecoind(t *testing.T, program string) {
 	// It gives no template without a peer.
 	peer := "127.0.0.1:" + freePort(t)
 	start("-connect=0", "-listen=1", "-bind="+peer)
-	node, cookie := start("-listen=0", "-connect="+peer)
+	// With one RPC thread, any call that the miner left open would shut out its blocks.
+	node, cookie := start("-rpcthreads=1", "-listen=0", "-connect="+peer)
 	_, anyone, _ := bech32.Decode(anyoneAddress)
 	query[[]string](node, "generatetoaddress", before, must(bech32.Encode("rltc", anyone)))
 	tx := node.spend()

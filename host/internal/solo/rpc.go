@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -24,8 +25,7 @@ const (
 	maxAnswerBytes  = 32 << 20
 	maxAnswerValues = 500_000
 	maxCookieBytes  = 4096
-	// callTimeout bounds every call but the long poll.
-	callTimeout = 30 * time.Second
+	callTimeout     = 30 * time.Second
 )
 
 // The error codes that Bitcoin Core's relatives and btcd share.
@@ -34,6 +34,8 @@ const (
 	codeUndecodable      = -22
 	codeMethodNotFound   = -32601
 )
+
+var errHungUp = errors.New("the node closed the connection without an answer")
 
 // An rpcError is a node's own answer to a call that failed.
 type rpcError struct {
@@ -65,14 +67,12 @@ type client struct {
 
 // newClient's errors never quote a URL, since one that does not parse may hold a password anywhere.
 func newClient(config *Config) (*client, error) {
-	c := &client{user: config.User, pass: Password(config.URL, config.Pass), cookieFile: config.CookieFile, agent: config.Agent}
+	c := &client{user: config.User, pass: config.Pass, cookieFile: config.CookieFile, agent: config.Agent}
 	address, err := url.Parse(strings.TrimSpace(config.URL))
 	if err != nil || !IsURL(config.URL) || address.Hostname() == "" || strings.Contains(address.Path+address.RawQuery+address.Fragment, "@") {
 		return nil, errors.New("a node's URL looks like http://127.0.0.1:8332; give a login that holds / ? # or % with --user and --pass")
 	}
-	if login := address.User; login != nil {
-		c.user, address.User = login.Username(), nil
-	}
+	address.User = nil
 	c.url, c.shownURL = address.String(), address.Scheme+"://"+address.Host
 
 	transport := &http.Transport{IdleConnTimeout: 10 * time.Second, MaxResponseHeaderBytes: 64 << 10}
@@ -94,11 +94,6 @@ func newClient(config *Config) (*client, error) {
 func (c *client) call(ctx context.Context, result any, method string, params ...any) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, fmt.Errorf("no answer in %v", callTimeout))
 	defer cancel()
-	return c.await(ctx, result, method, params...)
-}
-
-// await is call without a deadline.
-func (c *client) await(ctx context.Context, result any, method string, params ...any) error {
 	// btcd answers a request without "jsonrpc" with an empty body.
 	body, err := json.Marshal(map[string]any{"jsonrpc": "1.0", "id": 1, "method": method, "params": append([]any{}, params...)})
 	if err != nil {
@@ -106,6 +101,9 @@ func (c *client) await(ctx context.Context, result any, method string, params ..
 	}
 	status, answer, err := c.post(ctx, body)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
+		if op, ok := errors.AsType[*net.OpError](err); errors.Is(err, io.EOF) || ok && op.Op == "read" {
+			return errHungUp
+		}
 		err = errors.New(work.Printable(failure.Err.Error()))
 	}
 	if err != nil {
@@ -147,7 +145,7 @@ func (c *client) login() (user, pass string, err error) {
 	}
 	file, err := os.Open(c.cookieFile)
 	if err != nil {
-		return "", "", fmt.Errorf("no cookie (%w); the node writes one while it runs without rpcpassword", err)
+		return "", "", fmt.Errorf("no cookie (%w); a node writes one while it runs, unless it is set up with a password or no login", err)
 	}
 	cookie, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxCookieBytes), unicode.BOMOverride(transform.Nop)))
 	if err = errors.Join(err, file.Close()); err != nil {

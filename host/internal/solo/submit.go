@@ -23,7 +23,7 @@ type round struct{ entered bool }
 func (n *Node) Submit(share work.Share, done func(work.Verdict)) {
 	c, box, reason := n.enter(share.Job)
 	if c == nil {
-		done(work.Verdict{Outcome: work.Stale, Reason: reason})
+		done(work.Unsent(reason))
 		return
 	}
 	if box == nil {

@@ -1,6 +1,7 @@
 package solo
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -62,8 +63,6 @@ type template struct {
 
 	Rules        []string `json:"rules"`
 	Capabilities []string `json:"capabilities"`
-	LongPollID   string   `json:"longpollid"`
-	LongPollURI  string   `json:"longpolluri"`
 	WorkID       string   `json:"workid"`
 
 	EquihashN   int        `json:"equihashn"`
@@ -73,6 +72,7 @@ type template struct {
 	Roots       struct {
 		MerkleRoot  shownHash  `json:"merkleroot"`
 		Commitments *shownHash `json:"blockcommitmentshash"`
+		History     *shownHash `json:"chainhistoryroot"`
 	} `json:"defaultroots"`
 }
 
@@ -107,7 +107,7 @@ func (t *template) check(c *chain) error {
 		return errors.New(`a transaction of the template has no "data"`)
 	case c.coin.nodePays && (t.Coinbase == nil || len(t.Coinbase.Data) == 0):
 		return lacks("coinbasetxn")
-	case c.coin.nodePays && t.SaplingRoot == nil && t.Roots.Commitments == nil:
+	case c.coin.nodePays && t.reserved() == nil:
 		return lacks("finalsaplingroothash")
 	case !c.coin.nodePays && (t.CoinbaseValue == nil || *t.CoinbaseValue < 0):
 		return lacks("coinbasevalue")
@@ -131,6 +131,13 @@ func (t *template) checkCoin(c *chain) error {
 	}
 }
 
+// reserved is the header's fourth field, for a node that builds the coinbase. Before NU5, as on its
+// regtest, zcashd 6 gives only the history root: the field itself since Heartwood, and unchecked
+// before Sapling.
+func (t *template) reserved() *shownHash {
+	return cmp.Or(t.Roots.Commitments, t.SaplingRoot, t.Roots.History)
+}
+
 // target is the template's own or, since BIP 22 has none, the one that its bits stand for.
 func (t *template) target() work.Target {
 	if t.Target != (shownHash{}) {
@@ -139,7 +146,3 @@ func (t *template) target() work.Target {
 	mantissa := big.NewInt(int64(binary.BigEndian.Uint32(t.Bits) & 0x7fffff))
 	return work.TargetFromInt(mantissa.Rsh(mantissa.Lsh(mantissa, 8*uint(t.Bits[0])), 24))
 }
-
-// longPolls says whether the node can be long-polled at the user's address. Another address, named
-// by the node, is never used.
-func (t *template) longPolls() bool { return t.LongPollID != "" && t.LongPollURI == "" }
