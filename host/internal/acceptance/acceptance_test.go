@@ -77,7 +77,7 @@ func check(t *testing.T, err error) {
 // PoCL as the only driver. It is interrupted when the test ends.
 func outside(t *testing.T, name string, arguments ...string) *exec.Cmd {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience+2**faultTime)
+	ctx, cancel := context.WithTimeout(t.Context(), patience+2**faultTime+time.Duration(*poolFaults)*5*time.Minute)
 	t.Cleanup(cancel)
 	command := exec.CommandContext(ctx, name, arguments...)
 	command.Dir = t.TempDir()

@@ -21,6 +21,7 @@ var (
 	faultCount = flag.Int("faults", len(faults), "apply at least this many faults; the first are one of each kind")
 	faultTime  = flag.Duration("fault-time", 0, "apply faults for at least this long")
 	faultSeed  = flag.Uint64("fault-seed", 1, "the seed of the faults")
+	poolFaults = flag.Int("pool-faults", 0, "beside a backup, apply so many faults of the first pool, five minutes apart")
 )
 
 // poolTimeout is the miner's --timeout. A longer stall makes it hang up.
@@ -61,6 +62,10 @@ var faults = []struct {
 	{"new extranonce", 15, func(o *ordeal) { o.relay.pool.NewExtranonce() }},
 	{"job flood", 10, func(o *ordeal) { o.flood(10 + o.random.IntN(100)) }},
 	{"job flood past the limit", 3, func(o *ordeal) { o.flood(2000) }},
+	{"rejected shares", 1, func(o *ordeal) { o.refuse(rejectShares) }},
+	{"stale shares", 1, func(o *ordeal) { o.refuse(staleShares) }},
+	{"ignored shares", 1, func(o *ordeal) { o.refuse(ignoreShares) }},
+	{"refused logins", 1, func(o *ordeal) { o.refuse(refuseLogins) }},
 	{"killed worker", 4, func(o *ordeal) { o.harm(syscall.SIGKILL) }},
 	{"frozen worker", 1, func(o *ordeal) { o.harm(syscall.SIGSTOP) }},
 }
@@ -100,8 +105,34 @@ func TestFaultsLoseNoShare(t *testing.T) {
 	}
 }
 
+// Each fault lasts for two minutes: go test ./host/internal/acceptance -run Income -v -timeout 0 -pool-faults 8
+func TestIncomeBesideABackup(t *testing.T) {
+	if *poolFaults == 0 {
+		t.Skip("only with -pool-faults; package stratum runs the same on a simulated clock")
+	}
+	t.Parallel()
+	first, backup, api := newRelay(t, 0), newRelay(t, 0), freePort(t)
+	miner := outside(t, builtMiner(t), "-a", cheap, "-o", first.address(), "-o", backup.address(), "-u", "WALLET.rig", "--api", api)
+	miner.Env = append(miner.Env, "POCL_MAX_PTHREAD_COUNT=1")
+	start(t, miner)
+	for i := range *poolFaults {
+		time.Sleep(3 * time.Minute)
+		first.setRefusal([]*refusal{rejectShares, staleShares, ignoreShares, refuseLogins}[i%4])
+		time.Sleep(2 * time.Minute)
+		first.setRefusal(nil)
+	}
+	var last tally
+	check(t, getJSON(api, "/api/v1/summary", &last))
+	s := last.Shares
+	found := s.Accepted + s.Rejected + s.Stale + s.Unanswered
+	t.Logf("%.1f%% were accepted: %+v; the pools: %+v and %+v", 100*float64(s.Accepted)/float64(found), s, first.pool.Counts(), backup.pool.Counts())
+	if s.Accepted*10 <= found*9 {
+		t.Fail()
+	}
+}
+
 func newOrdeal(t *testing.T) (o *ordeal, stop func() int) {
-	o = &ordeal{T: t, random: rand.New(rand.NewPCG(*faultSeed, 0)), relay: newRelay(t), api: freePort(t)}
+	o = &ordeal{T: t, random: rand.New(rand.NewPCG(*faultSeed, 0)), relay: newRelay(t, manyShares), api: freePort(t)}
 	miner := outside(t, builtMiner(t), "-a", cheap, "-o", o.relay.address(), "-u", "WALLET.rig",
 		"--timeout", fmt.Sprint(poolTimeout.Seconds()), "--stall-limit", "5", "--api", o.api)
 	miner.Env = append(miner.Env, "POCL_DEVICES=pthread pthread", "POCL_MAX_PTHREAD_COUNT=1")
@@ -125,6 +156,13 @@ func (o *ordeal) tamper(with func([]byte) ([]byte, bool)) {
 
 func (o *ordeal) stall(length time.Duration) {
 	o.relay.locked(func() { o.relay.stalled = time.Now().Add(length) })
+}
+
+// refuse lasts for a few seconds, and now and then for so long that the miner lets the pool rest.
+func (o *ordeal) refuse(with *refusal) {
+	o.relay.setRefusal(with)
+	time.Sleep(time.Duration((0.5 + min(3*o.random.ExpFloat64(), 12)) * float64(time.Second)))
+	o.relay.setRefusal(nil)
 }
 
 func (o *ordeal) flood(jobs int) {
@@ -215,14 +253,17 @@ func (o *ordeal) checkCounts() {
 	miner, pool, sent := last.Shares, o.relay.pool.Counts(), o.relay.submits
 	o.Logf("the miner: %+v; the relay: %d shares; the pool: %+v", last, sent, pool)
 
-	if pool.Duplicate+pool.Invalid+miner.Rejected+last.Devices[0].Invalid+last.Devices[1].Invalid > 0 {
-		o.Error("there were duplicate, invalid or rejected shares")
+	if pool.Duplicate+pool.Invalid+last.Devices[0].Invalid+last.Devices[1].Invalid > 0 {
+		o.Error("there were duplicate or invalid shares")
+	}
+	if rejected := o.relay.rejected; rejected < miner.Rejected || rejected > miner.Rejected+miner.Unanswered {
+		o.Errorf("the relay's %d rejects are not between the miner's rejected, and rejected plus unanswered", rejected)
 	}
 	if pool.Accepted < miner.Accepted || pool.Accepted > miner.Accepted+miner.Unanswered {
 		o.Error("the pool's count is not between the miner's accepted, and accepted plus unanswered")
 	}
-	// A share that was sent was accepted, refused as stale by the pool, or left unanswered.
-	if sent < miner.Accepted || sent > miner.Accepted+min(miner.Stale, pool.Stale)+miner.Unanswered {
+	// A share that was sent was accepted, rejected, refused as stale by the pool, or left unanswered.
+	if judged := miner.Accepted + miner.Rejected; sent < judged || sent > judged+min(miner.Stale, pool.Stale+o.relay.staled)+miner.Unanswered {
 		o.Error("the miner's verdicts do not add up to the shares that it sent")
 	}
 }

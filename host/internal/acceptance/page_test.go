@@ -11,11 +11,15 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
 	"adit/host/internal/algo"
+	"adit/host/internal/api"
 	"adit/host/internal/demopool"
+	"adit/host/internal/rig"
+	"adit/host/internal/work"
 	"adit/internal/testenv"
 )
 
@@ -65,15 +69,13 @@ func openBrowser(t *testing.T) context.Context {
 	return ctx
 }
 
-func TestPageOfARunningMiner(t *testing.T) {
-	t.Parallel()
-	browser, port := openBrowser(t), freePort(t)
-	stop := start(t, outside(t, builtMiner(t), "-a", cheap, "-o", talkativePool(t), "-u", "wallet.rig1", "-p", "hunter2", "--api", port))
-	eventually(t, func() error { _, err := get(port, "/healthz"); return err })
+// onPage opens a miner's page, and gives a wait for an expression to hold there. In it, text(selector)
+// is what a part of the page says.
+func onPage(browser context.Context, t *testing.T, port string) (until func(condition string)) {
+	t.Helper()
+	eventually(t, func() error { _, err := get(port, "/"); return err })
 	check(t, chromedp.Do(browser, chromedp.Navigate("http://127.0.0.1:"+port)))
-
-	// until waits for an expression to hold, in which text(selector) is what a part of the page says.
-	until := func(condition string) {
+	return func(condition string) {
 		t.Helper()
 		eventually(t, func() error {
 			const prelude = `var text = (selector) => document.querySelector(selector)?.textContent ?? "";`
@@ -83,6 +85,31 @@ func TestPageOfARunningMiner(t *testing.T) {
 			return fmt.Errorf("never true: %s", condition)
 		})
 	}
+}
+
+func TestPageOfARigInTrouble(t *testing.T) {
+	t.Parallel()
+	browser, port := openBrowser(t), freePort(t)
+	listener, err := api.Listen("127.0.0.1:" + port)
+	check(t, err)
+	snapshot := &rig.Snapshot{
+		Pool:    work.Status{Connected: true, Rejecting: true, Problem: "all were stale"},
+		Devices: []rig.Device{{State: rig.Mining}, {State: rig.SetAside, Detail: "wrong results", RetryIn: 4 * time.Minute}, {State: rig.Testing}},
+	}
+	go func() {
+		_ = api.Miner{Snapshot: func() *rig.Snapshot { return snapshot }}.ServeWeb(t.Context(), listener)
+	}()
+	until := onPage(browser, t, port)
+	until(`text("#status.error") == "earning nothing" && text("#trouble") == "the pool accepts no shares: all were stale"`)
+	until(`text("#devices").includes("wrong results; tried again in 4 min")`)
+}
+
+func TestPageOfARunningMiner(t *testing.T) {
+	t.Parallel()
+	browser, port := openBrowser(t), freePort(t)
+	stop := start(t, outside(t, builtMiner(t), "-a", cheap, "-o", talkativePool(t), "-u", "wallet.rig1", "-p", "hunter2", "-d", "cpu", "--api", port))
+	eventually(t, func() error { _, err := get(port, "/healthz"); return err })
+	until := onPage(browser, t, port)
 	until(`text("#status") == "mining" && parseFloat(text("#rate")) > 0 && text("#rate").endsWith("H/s") && parseInt(text("#accepted")) > 0`)
 	until(`window.before = {rate: text("#rate"), accepted: text("#accepted")}, true`)
 	until(`text("#rate") != before.rate`)

@@ -52,8 +52,9 @@ func startDaemon(t *testing.T) string {
 	return port
 }
 
-// mineShares runs the miner to so many accepted shares. The pool must have judged no share otherwise.
-func mineShares(t *testing.T, printed func() string, port string, shares int, flags ...string) {
+// mineShares runs the miner to so many accepted shares, and gives its log. The pool must have refused
+// no share but the probes.
+func mineShares(t *testing.T, printed func() string, port string, shares, probes int, flags ...string) string {
 	t.Helper()
 	flags = append(flags, "-o", "stratum+tcp://127.0.0.1:"+port, "-u", "WALLET.rig", "-p", "x", "--shares-limit", strconv.Itoa(shares))
 	// These pools send one job and no more, however long the kernels take to compile.
@@ -63,33 +64,34 @@ func mineShares(t *testing.T, printed func() string, port string, shares int, fl
 	check(t, err)
 	miner.Env = append(miner.Env, "POCL_CACHE_DIR="+filepath.Join(cache, "pocl", "kcache"))
 	log := run(t, miner)
-	verdicts := thirdPartyVerdict.FindAllStringSubmatch(printed(), -1)
-	for _, verdict := range verdicts {
-		if verdict[1] != "accepted" {
-			t.Fatalf("the pool's verdict is %q\n%s", verdict[1], log)
-		}
+	verdicts := map[bool]int{}
+	for _, verdict := range thirdPartyVerdict.FindAllStringSubmatch(printed(), -1) {
+		verdicts[verdict[1] == "accepted"]++
 	}
-	if len(verdicts) < shares {
-		t.Fatalf("the pool accepted %d shares, want %d\n%s", len(verdicts), shares, log)
+	if verdicts[true] != shares || verdicts[false] != probes {
+		t.Fatalf("the pool accepted %d shares and refused %d, want %d and %d\n%s", verdicts[true], verdicts[false], shares, probes, log)
 	}
-	wantText(t, log, fmt.Sprintf("%d accepted, 0 rejected, 0 stale", len(verdicts)))
+	wantText(t, log, fmt.Sprintf("%d accepted, 0 rejected, 0 stale", shares))
+	return log
 }
 
 func TestFoundationStratumAcceptsShares(t *testing.T) {
 	for _, c := range []struct {
 		algorithm string
-		// multiplier is the pool's, and factor what the miner must be told of it.
+		// multiplier is the pool's. The miner must find it by a probe, if it knows of several.
 		multiplier float64
-		factor     string
+		probes     int
 	}{
-		{"sha256d", 1, "1"}, {"myr-gr", 1, "1"}, {"groestl", 256, "1"}, {"keccak", 256, "2"}, {"keccakc", 256, "1"},
+		{"sha256d", 1, 0}, {"myr-gr", 1, 1}, {"groestl", 256, 1}, {"keccak", 256, 1}, {"keccakc", 256, 0},
 	} {
 		t.Run(c.algorithm, func(t *testing.T) {
 			// A share takes 65,536 hashes, so no wrong header passes by luck.
 			daemon := startDaemon(t)
 			port := freePort(t)
 			printed := serve(t, "v1-pool.js", c.algorithm, port, daemon, fmt.Sprint(c.multiplier/65536))
-			mineShares(t, printed, port, 20, "-a", c.algorithm, "--diff-factor", c.factor)
+			if log := mineShares(t, printed, port, 20, c.probes, "-a", c.algorithm); c.probes > 0 {
+				wantText(t, log, fmt.Sprintf("multiplier is %v ", c.multiplier), "1 spent on probing")
+			}
 		})
 	}
 }
@@ -111,14 +113,14 @@ func TestThirdPartyVerifiersAcceptSolutions(t *testing.T) {
 			daemon := startDaemon(t)
 			port := freePort(t)
 			printed := serve(t, "zip301-pool.js", c.set, c.personal, port, daemon, c.digit+strings.Repeat("f", 63))
-			mineShares(t, printed, port, c.shares, c.flags...)
+			mineShares(t, printed, port, c.shares, 0, c.flags...)
 		})
 	}
 }
 
 func TestFailoverAndReturn(t *testing.T) {
 	t.Parallel()
-	first, backup, log := newRelay(t), newRelay(t), filepath.Join(t.TempDir(), "log")
+	first, backup, log := newRelay(t, manyShares), newRelay(t, manyShares), filepath.Join(t.TempDir(), "log")
 	miner := outside(t, builtMiner(t), "-a", cheap, "-o", first.address(), "-o", backup.address(), "-u", "WALLET.rig", "-p", "hunter2",
 		"--debug", "--log-file", log)
 	miner.Env = append(miner.Env, "POCL_MAX_PTHREAD_COUNT=1")
@@ -147,4 +149,29 @@ func TestFailoverAndReturn(t *testing.T) {
 	if strings.Contains(string(text), "hunter2") {
 		t.Errorf("the log has the password:\n%s", text)
 	}
+}
+
+// wantTrouble waits for the health check to fail with these words.
+func wantTrouble(t *testing.T, api, words string) {
+	t.Helper()
+	eventually(t, func() error {
+		if _, err := get(api, "/healthz"); !strings.Contains(fmt.Sprint(err), words) {
+			return fmt.Errorf("the health check gives %s, want %q", fmt.Sprint(err), words)
+		}
+		return nil
+	})
+}
+
+func TestRigThatEarnsNothingIsNotHealthy(t *testing.T) {
+	t.Parallel()
+	pool, api := newRelay(t, manyShares), freePort(t)
+	pool.setRefusal(refuseLogins)
+	miner := outside(t, builtMiner(t), "-a", cheap, "-o", pool.address(), "-u", "WALLET.rig", "--api", api)
+	miner.Env = append(miner.Env, "POCL_MAX_PTHREAD_COUNT=1")
+	start(t, miner)
+	wantTrouble(t, api, "backend temporarily unavailable")
+	pool.setRefusal(nil)
+	wantTrouble(t, api, "no GPU was found")
+	pool.setRefusal(rejectShares)
+	wantTrouble(t, api, "were not accepted, and the last was rejected (invalid solution)")
 }

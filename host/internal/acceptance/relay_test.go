@@ -5,6 +5,8 @@ package acceptance
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
+	"fmt"
 	"net"
 	"strings"
 	"sync"
@@ -26,6 +28,9 @@ type relay struct {
 	miner net.Conn
 	// submits counts the shares that the miner has sent.
 	submits int
+	// refusal, if set, stands in for the pool. rejected and staled count the shares that it has answered.
+	refusal          *refusal
+	rejected, staled int
 	// While down, every connection is cut.
 	down bool
 	// Until stalled, nothing passes.
@@ -36,12 +41,26 @@ type relay struct {
 	tamper func(line []byte) (sent []byte, cut bool)
 }
 
-// newRelay starts a demo pool, with a job twice a second, and a relay before it.
-func newRelay(t *testing.T) *relay {
+// A refusal is a fault of the pool itself: it answers a method with an error or, if there is none, not at all.
+type refusal struct{ method, failure string }
+
+var (
+	rejectShares = &refusal{"mining.submit", `[20,"invalid solution",null]`}
+	staleShares  = &refusal{"mining.submit", `[21,"job not found",null]`}
+	ignoreShares = &refusal{"mining.submit", ""}
+	refuseLogins = &refusal{"mining.authorize", `[20,"backend temporarily unavailable",null]`}
+)
+
+// manyShares is a number of hashes that a processor does many times a second.
+const manyShares = 1 << 15
+
+// newRelay starts a demo pool, with a job twice a second, and a relay before it. A share takes so many
+// hashes or, with 0, as many as give a few a second.
+func newRelay(t *testing.T, tries float64) *relay {
 	t.Helper()
 	algorithm, err := algo.Lookup(cheap)
 	check(t, err)
-	pool, err := demopool.Start(demopool.Config{Algorithm: algorithm, JobInterval: 500 * time.Millisecond, Tries: 1 << 15})
+	pool, err := demopool.Start(demopool.Config{Algorithm: algorithm, JobInterval: 500 * time.Millisecond, CPU: true, Tries: tries})
 	check(t, err)
 	t.Cleanup(pool.Close)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -68,6 +87,37 @@ func (r *relay) address() string { return r.listener.Addr().String() }
 func (r *relay) setDown(down bool) {
 	r.locked(func() { r.down = down })
 	r.cut()
+}
+
+func (r *relay) setRefusal(refusal *refusal) {
+	if r.locked(func() { r.refusal = refusal }); refusal == refuseLogins {
+		r.cut()
+	}
+}
+
+// refuses answers a request of the miner's in the pool's place, if the refusal is of its method.
+func (r *relay) refuses(miner net.Conn, line []byte) (refused bool) {
+	var request struct {
+		ID     json.RawMessage
+		Method string
+	}
+	_ = json.Unmarshal(line, &request)
+	var failure string
+	r.locked(func() {
+		if refused = r.refusal != nil && r.refusal.method == request.Method; !refused {
+			return
+		}
+		switch failure = r.refusal.failure; r.refusal {
+		case rejectShares:
+			r.rejected++
+		case staleShares:
+			r.staled++
+		}
+	})
+	if failure != "" {
+		fmt.Fprintf(miner, `{"id":%s,"result":false,"error":%s}`+"\n", request.ID, failure)
+	}
+	return refused
 }
 
 func (r *relay) locked(do func()) {
@@ -119,6 +169,9 @@ func (r *relay) pass(from, to net.Conn, fromPool bool) {
 				r.tamper = nil
 			}
 		})
+		if !fromPool && r.refuses(from, line) {
+			continue
+		}
 		time.Sleep(time.Until(stalled))
 		for size := 1; split && size < len(line); size *= 3 {
 			_, _ = to.Write(line[:size])
