@@ -2,15 +2,8 @@ package stratum
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"sync"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"adit/internal/wholefile"
 )
@@ -75,21 +68,9 @@ func (m *Memory) keep(f findings) error {
 }
 
 func (m *Memory) read() ([]findings, error) {
-	data, err := os.ReadFile(m.Path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
 	var file memoryFile
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
-		err = json.Unmarshal(data, &file)
-	}
-	switch {
-	case file.Format > memoryFormat:
-		return nil, fmt.Errorf("%s has format %d, which is newer than this Adit's, %d; update Adit, or delete the file", m.Path, file.Format, memoryFormat)
-	case err != nil || file.Format < 1:
-		return nil, fmt.Errorf("%s is damaged; delete it, and the pools are probed again", m.Path)
+	if err := wholefile.ReadJSON(m.Path, memoryFormat, &file); err != nil {
+		return nil, err
 	}
 	return file.Pools, nil
 }
