@@ -87,7 +87,7 @@ func (c *calibration) take(share work.Share, stated work.Target, probe float64) 
 func (c *calibration) learn(s sample, a answer) (probed bool) {
 	c.accepted, c.probing = c.accepted || a == accepted, c.probing && !s.probe
 	probed = c.personal.learn(s.personal, a) || s.probe
-	wasSearching := c.multiplier.searching()
+	before := c.multiplier
 	switch outdated := s.outdated || s.factor != c.multiplier.factor; {
 	case s.probe && s.ease > 1:
 		c.multiplier.learnFromProbe(a, outdated)
@@ -95,8 +95,11 @@ func (c *calibration) learn(s sample, a answer) (probed bool) {
 		c.multiplier.learnFromShare(a)
 		c.correct(s, a)
 	}
-	if wasSearching && !c.multiplier.searching() {
+	switch {
+	case c.multiplier.found && !before.found:
 		c.announceMultiplier()
+	case c.multiplier.spent && !before.spent:
+		c.remark(logrus.WarnLevel, "%d probes have not shown the pool's multiplier; if it credits too little, restart Adit or set --diff-factor", c.multiplier.lost)
 	}
 	c.remember()
 	return probed
@@ -111,7 +114,7 @@ func (c *calibration) correct(s sample, a answer) {
 		c.remark(logrus.WarnLevel, "the pool refuses shares that it used to accept; finding its multiplier again")
 		c.multiplier, c.correction = newMultiplierSearch(c.config), correction{}
 	case was == 1 && now < 1:
-		c.remark(logrus.WarnLevel, "the pool accepts only shares that are at least %.2g times as hard as it states; the target is corrected", 1/now)
+		c.remark(logrus.WarnLevel, "the pool accepts only shares that are at least %.1f times as hard as it states; the target is corrected", 1/now)
 	case was < 1 && now == 1:
 		c.remark(logrus.InfoLevel, "the pool's verdicts no longer fit the corrected target; going back to the stated one")
 	}

@@ -180,6 +180,18 @@ func TestFaultsDoNotMisleadTheSearch(t *testing.T) {
 	}
 }
 
+// At the lowest multiplier this pool would get a share a day, so only probes can show that it is well again.
+func TestSearchOutlastsALongFault(t *testing.T) {
+	pool := &simPool{multiplier: 65536, fault: callsWeak, quiet: true, replies: pong}
+	(&world{algorithm: "heavy", rate: 0.1, pools: []*simPool{pool}}).run(t, func(w *world) {
+		if w.pass(time.Hour); pool.refused != 5 {
+			t.Errorf("%d probes were refused", pool.refused)
+		}
+		pool.setFault("")
+		w.await(6*time.Hour, "shares", func() bool { return pool.accepted > 10 })
+	})
+}
+
 func TestTargetOfAHarderPoolIsCorrected(t *testing.T) {
 	for seed, c := range []struct {
 		algorithm string

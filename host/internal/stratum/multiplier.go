@@ -8,8 +8,10 @@ import (
 const (
 	// maxLostProbes bounds what the search costs, since bad shares can bring a ban.
 	maxLostProbes = 5
-	// firstProbePause is the wait after a lost probe for an ordinary share's verdict. It doubles.
+	// firstProbePause is the wait after a lost probe for an ordinary share's verdict. It doubles. If
+	// none has come by the last probe, the rig earns nothing, and risks another after lastProbePause.
 	firstProbePause = time.Minute
+	lastProbePause  = 6 * time.Hour
 	// controlEase is how much easier than the highest known multiplier allows the control share is.
 	controlEase = 4
 )
@@ -32,8 +34,10 @@ type multiplierSearch struct {
 	// accepting says that the last verdict was an acceptance, and failing that an ordinary share has
 	// been lost since the last one. refused says that a probe has been refused, and nothing judged since.
 	accepting, failing, refused bool
-	lost                        int
-	nextProbe                   time.Time
+	// spent says that the search has ended without an answer, for too many lost probes.
+	spent     bool
+	lost      int
+	nextProbe time.Time
 }
 
 // newMultiplierSearch has nothing to find if the user has given a factor, or only one multiplier is known.
@@ -66,7 +70,7 @@ func (m *multiplierSearch) resume() {
 // probe gives the highest ease of the probe that is wanted now, or 0.
 func (m *multiplierSearch) probe(former float64) float64 {
 	switch {
-	case !m.searching() || m.failing || m.lost >= maxLostProbes || time.Now().Before(m.nextProbe):
+	case !m.searching() || m.failing || m.spent || time.Now().Before(m.nextProbe):
 		return 0
 	case m.passed < len(m.factors):
 		return m.factors[m.passed]
@@ -93,6 +97,9 @@ func (m *multiplierSearch) learnFromProbe(a answer, outdated bool) {
 	default:
 		m.accepting, m.refused, m.nextProbe = false, a.mayBeWeak(), time.Now().Add(firstProbePause<<(m.lost-1))
 	}
+	if a != accepted && m.lost >= maxLostProbes {
+		m.nextProbe = time.Now().Add(lastProbePause)
+	}
 }
 
 func (m *multiplierSearch) learnFromShare(a answer) {
@@ -100,6 +107,7 @@ func (m *multiplierSearch) learnFromShare(a answer) {
 		m.conclude()
 	}
 	m.accepting, m.failing, m.refused, m.nextProbe = a == accepted, a != accepted, false, time.Time{}
+	m.spent = m.searching() && m.lost >= maxLostProbes
 }
 
 func (m *multiplierSearch) conclude() {
