@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 func must[T any](value T, err error) T {
@@ -26,12 +28,7 @@ func fullPipe(t *testing.T) *os.File {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _, _ = reader.Close(), writer.Close() })
-	if writer.SetWriteDeadline(time.Now().Add(50*time.Millisecond)) != nil {
-		t.Fatal("the pipe takes no deadline")
-	}
-	for err == nil {
-		_, err = writer.Write([]byte{0})
-	}
+	must(writer.Write(make([]byte, must(unix.FcntlInt(writer.Fd(), unix.F_GETPIPE_SZ, 0)))))
 	return writer
 }
 
