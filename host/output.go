@@ -64,7 +64,7 @@ func checkLogFile(c *config.Config) error {
 
 // ownInputs are the files that any command may read.
 func ownInputs(c *config.Config) []string {
-	paths := []string{c.File, statePath(tuningFile)}
+	paths := []string{c.File, statePath(tuningFile), statePath("pools.json")}
 	for _, pool := range c.Pools {
 		paths = append(paths, pool.CookieFile)
 	}

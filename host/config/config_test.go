@@ -124,6 +124,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"user = \"caf\xe9\"", "", "save the file as UTF-8"},
 		{"algo =\u00a0'zhash'", "", "no-break space"},
 		{"algo = 'zhash'\rpers = 'auto'\r", "", "Unix or Windows line ends"},
+		{"```toml\nalgo = 'zhash'\n```", "", "remove the ``` lines"},
+		{"[[pool]\nurl = 'a:1'", "", "write a heading as [[pool]]"},
 		{"pass = hunter2", "", "line 1: the line is not valid TOML"},
 		{`{"algo": "zhash"}`, "", "this is JSON"},
 		{"a = " + strings.Repeat("[", 100_000), "", "at most"},

@@ -147,6 +147,8 @@ func explain(path string, text []byte, err error) error {
 		fix = "the line has a no-break space, as text from a web page may; type it again"
 	case strings.Contains(parse.Message, "already"):
 		fix = "give each key once, and begin each pool with [[pool]] and each entry with [[device]]"
+	case strings.HasPrefix(line, "```"):
+		fix = "remove the ``` lines, which came along from a web page"
 	case strings.HasPrefix(strings.TrimSpace(line), "["):
 		fix = "write a heading as [[pool]], [[device]] or [device.kernel.NAME], on a line of its own"
 	case strings.Contains(line, `\`):

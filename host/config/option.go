@@ -62,7 +62,7 @@ var Options = slices.Concat(
 		poolOption("user u", "the `USER`, often WALLET.WORKER", into(parseText, func(p *Pool) *string { return &p.User })),
 		poolOption("pass p", "the `PASSWORD`, passed on as typed", into(parseVerbatim, func(p *Pool) *string { return &p.Pass })),
 		poolOption("userpass O", "both, as `USER:PASSWORD`", refuseUserPass),
-		poolOption("diff-factor f", "divide the pool's difficulty by `FACTOR`", into(parsePositive, func(p *Pool) *float64 { return &p.DiffFactor })),
+		poolOption("diff-factor f", "divide the pool's difficulty by `FACTOR`, and do not search for its multiplier", into(parsePositive, func(p *Pool) *float64 { return &p.DiffFactor })),
 		poolOption("vote v", "Heavycoin's block reward `VOTE`", into(parseWhole[uint16], func(p *Pool) *uint16 { return &p.Vote })),
 		poolOption("proxy x", "connect through the proxy at `URL`, socks5://[USER:PASSWORD@]HOST:PORT", into(parseText, func(p *Pool) *string { return &p.Proxy })),
 		poolOption("tls-fingerprint", "trust the certificate whose SHA-256 is `HEX`, and no other", into(parseText, func(p *Pool) *string { return &p.Fingerprint })),
