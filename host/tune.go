@@ -186,8 +186,8 @@ func (t *tuning) starts(settings []setting) (starts, designs []algo.Knobs) {
 		if t.FromDefaults {
 			settings = defaults
 		}
-		if t.algorithm.Verify != nil {
-			for _, design := range slices.Concat([]algo.Knobs{nil}, defaults[0].plan.Trials[0]) {
+		if choices := defaults[0].plan.Trials; t.algorithm.Verify != nil && len(choices) > 0 {
+			for _, design := range slices.Concat([]algo.Knobs{nil}, choices[0]) {
 				designs = append(designs, defaults[0].knobs.With(design))
 			}
 		}

@@ -135,8 +135,9 @@ func explain(path string, text []byte, err error) error {
 	if !errors.As(err, &parse) {
 		return Errorf("%s: %w", path, err)
 	}
-	lines := strings.Split(string(text), "\n")
-	line := lines[min(max(parse.Position.Line, 1), len(lines))-1]
+	// The parser's own number is that of the next line, if the fault is a line's end.
+	number := bytes.Count(text[:min(max(parse.Position.Start, 0), len(text))], []byte("\n"))
+	line := strings.Split(string(text), "\n")[number]
 	fix := `write key = "text", with straight double quotes`
 	switch {
 	case strings.Contains(parse.Message, "UTF-8"), strings.Contains(parse.Message, "NULL"):
@@ -154,7 +155,7 @@ func explain(path string, text []byte, err error) error {
 	case strings.Contains(line, `\`):
 		fix = `put text with a \ in 'single quotes'`
 	}
-	return Errorf("%s, line %d: the line is not valid TOML, at column %d; %s", path, parse.Position.Line, parse.Position.Col, fix)
+	return Errorf("%s, line %d: the line is not valid TOML, at column %d; %s", path, number+1, parse.Position.Col, fix)
 }
 
 // newTable brings keys to one spelling.

@@ -2,14 +2,7 @@ package tune
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"slices"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"adit/cl"
 	"adit/host/internal/algo"
@@ -93,23 +86,9 @@ type Saved struct {
 
 // Load reads the file. One that is not there yet is empty.
 func Load(path string) (*Saved, error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return &Saved{}, nil
-	} else if err != nil {
-		return nil, err
-	}
 	var saved Saved
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
-		err = json.Unmarshal(data, &saved)
-	}
-	switch {
-	case saved.Format > format:
-		return nil, fmt.Errorf("%s has format %d, which is newer than this Adit's, %d; update Adit, or delete the file", path, saved.Format, format)
-	case err != nil:
-		return nil, fmt.Errorf("%s is damaged (%w); mend or delete it", path, err)
-	case saved.Format < 1:
-		return nil, fmt.Errorf(`%s has no "format" number; mend or delete it`, path)
+	if err := wholefile.ReadJSON(path, format, &saved); err != nil {
+		return nil, err
 	}
 	return &saved, nil
 }
