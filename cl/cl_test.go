@@ -123,3 +123,31 @@ func TestADeviceDescribesItself(t *testing.T) {
 		t.Errorf("%+v", d.DeviceInfo)
 	}
 }
+
+func TestReadsOnIntelEndInAFillAndDrainTheQueue(t *testing.T) {
+	device := testenv.Device(t)
+	device.GPU, device.VendorID = true, cl.VendorIntel
+	context := must[*cl.Context](t)(cl.NewContext(device))
+	defer context.Release()
+	queue := must[*cl.CommandQueue](t)(context.NewCommandQueue(false))
+	defer queue.Release()
+	small, large := must[*cl.Buffer](t)(context.NewBuffer(4)), must[*cl.Buffer](t)(context.NewBuffer(64<<20))
+	defer small.Release()
+	defer large.Release()
+	host := must[*cl.HostBuffer](t)(queue.NewHostBuffer(1))
+	defer host.Release()
+
+	check(t, queue.Write(small, 0, []uint32{7}))
+	for range cl.ReadsBetweenDrains - 2 {
+		must[*cl.Event](t)(queue.StartRead(small, host, 1)).Release()
+	}
+	// The next read is long in coming, unless the one after it waits.
+	check(t, queue.Zero(large, 0, 16<<20))
+	read := must[*cl.Event](t)(queue.StartRead(small, host, 1))
+	defer read.Release()
+	must[*cl.Event](t)(queue.StartRead(small, host, 1)).Release()
+	if done, err := read.Done(); !done || err != nil || !read.FollowsAFill() || host.Words[0] != 7 {
+		t.Errorf("done is %v, %v; the event is a fill's: %v; the word is %d", done, err, read.FollowsAFill(), host.Words[0])
+	}
+	check(t, queue.Finish())
+}

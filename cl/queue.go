@@ -23,6 +23,9 @@ const (
 type CommandQueue struct {
 	id      uintptr
 	context *Context
+	// fence and reads are for Intel's GPUs: see startReadOnIntel.
+	fence *Buffer
+	reads int
 }
 
 // NewCommandQueue makes a queue. Only a timed one gives its events a Duration.
@@ -35,11 +38,23 @@ func (c *Context) NewCommandQueue(timed bool) (*CommandQueue, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &CommandQueue{id: id, context: c}, nil
+	q := &CommandQueue{id: id, context: c}
+	if c.device.GPU && c.device.VendorID == VendorIntel {
+		if q.fence, err = c.NewBuffer(4); err != nil {
+			q.Release()
+			return nil, err
+		}
+	}
+	return q, nil
 }
 
 // Release lets go of the queue once its commands have finished.
-func (q *CommandQueue) Release() { releaseCommandQueue.release(&q.id) }
+func (q *CommandQueue) Release() {
+	if q.fence != nil {
+		q.fence.Release()
+	}
+	releaseCommandQueue.release(&q.id)
+}
 
 // Launch queues a kernel, with the arguments that it has now, in work-groups of localSize.
 func (q *CommandQueue) Launch(k *Kernel, groups, localSize int) error {
@@ -62,10 +77,12 @@ func (q *CommandQueue) launch(k *Kernel, groups, localSize int, event *uintptr) 
 }
 
 // Zero queues the clearing of some words of a buffer.
-func (q *CommandQueue) Zero(b *Buffer, offset, words int) error {
+func (q *CommandQueue) Zero(b *Buffer, offset, words int) error { return q.zero(b, offset, words, nil) }
+
+func (q *CommandQueue) zero(b *Buffer, offset, words int, event *uintptr) error {
 	var pattern uint32
 	return enqueueFillBuffer.call(q.id, b.id, uintptr(unsafe.Pointer(&pattern)), 4,
-		uintptr(4*offset), uintptr(4*words), 0, 0, 0)
+		uintptr(4*offset), uintptr(4*words), 0, 0, uintptr(unsafe.Pointer(event)))
 }
 
 // Write copies words to a buffer, and waits for the queue to get there.
@@ -76,10 +93,39 @@ func (q *CommandQueue) Write(b *Buffer, offset int, words []uint32) error {
 // StartRead queues a copy of a buffer's first words to a host buffer, which is ready when the event is done.
 func (q *CommandQueue) StartRead(b *Buffer, to *HostBuffer, words int) (*Event, error) {
 	event := new(Event)
-	if err := q.transfer(enqueueReadBuffer, nonBlocking, b, 0, to.Words[:words], &event.id); err != nil {
+	var err error
+	if q.fence != nil {
+		err = q.startReadOnIntel(b, to.Words[:words], &event.id)
+	} else {
+		err = q.transfer(enqueueReadBuffer, nonBlocking, b, 0, to.Words[:words], &event.id)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return event, nil
+}
+
+// readsBetweenDrains is about a minute's batches.
+const readsBetweenDrains = 4096
+
+// startReadOnIntel steers round two habits of Intel's compute runtime.
+//
+// Under the xe driver and on Windows, the copy engine reports its progress only when asked, and the question goes to
+// the end of the queue. So on Alchemist even the status of a read's event spins until all queued work has ended
+// (Event::isCompleted, baseWaitFunction). A fill always reports at once, so the event is that of one behind the read.
+//
+// The runtime also keeps a record of every command until it finds the queue empty (handlePostCompletionOperations),
+// which it never would while a card mines.
+func (q *CommandQueue) startReadOnIntel(b *Buffer, to []uint32, event *uintptr) error {
+	if q.reads++; q.reads%readsBetweenDrains == 0 {
+		if err := q.Finish(); err != nil {
+			return err
+		}
+	}
+	if err := q.transfer(enqueueReadBuffer, nonBlocking, b, 0, to, nil); err != nil {
+		return err
+	}
+	return q.zero(q.fence, 0, 1, event)
 }
 
 func (q *CommandQueue) transfer(f *function, mode uintptr, b *Buffer, offset int, words []uint32, event *uintptr) error {
