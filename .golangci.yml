@@ -112,10 +112,10 @@ linters:
           files: ["**/host/internal/algo/*.go", "!$test"]
           deny: [{ pkg: adit/, desc: "an algorithm knows its kernels, their Go twins, and work" }]
           allow: [adit/host/internal/work$, adit/host/internal/hash/, adit/cl, adit/kernels, adit/configs, adit/internal/wholefile]
-        doctor:
+        doctor-and-configs:
           list-mode: lax
-          files: ["**/host/internal/doctor/*.go", "!$test"]
-          deny: [{ pkg: adit/, desc: "the doctor is told what OpenCL lists" }]
+          files: ["**/host/internal/doctor/*.go", "**/configs/*.go", "!$test"]
+          deny: [{ pkg: adit/, desc: "these are told what OpenCL lists" }]
           allow: [adit/cl]
         testenv:
           list-mode: lax
@@ -127,7 +127,7 @@ linters:
           files:
             - $all
             - "!$test"
-            - "!**/{cmd/adit,host,host/config,internal/testenv}/*.go"
+            - "!**/{cmd/adit,configs,host,host/config,internal/testenv}/*.go"
             - "!**/host/internal/{console,api,rig,demopool,tune,report,worker,stratum,solo,failover,algo,doctor}/*.go"
           deny: [{ pkg: adit/, desc: "this package imports nothing of the project" }]
           allow: [adit/internal/wholefile]

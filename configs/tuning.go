@@ -1,14 +1,17 @@
 // Package configs holds example rigs, files for monitoring, and the tuning table that is built into
-// the program. It imports nothing of the project.
+// the program. It imports only cl.
 package configs
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"strings"
 	"sync"
 
 	"github.com/BurntSushi/toml"
+
+	"adit/cl"
 )
 
 //go:embed tuning.toml
@@ -17,12 +20,33 @@ var tuningTable string
 // A Tuning is an entry of the shipped table: knobs for one algorithm on one kind of GPU.
 type Tuning struct {
 	Algorithm string `toml:"algo"`
-	// Vendor is "intel", "amd" or "nvidia". Name, unless it is empty, is part of the device's name.
+	// Vendor is "intel", "amd" or "nvidia". Each of the other conditions may be left out.
 	Vendor, Name string
+	// Family and Chip are those of cl.Architecture.
+	Family cl.Family
+	Chip   string
+	// The limits tell a chip's models apart.
+	ComputeUnits Range `toml:"compute_units"`
+	MemoryMiB    Range `toml:"memory_mib"`
 	// Basis is "measured", on such a card, or "reasoned". Note says how.
 	Basis, Note string
 	// Knobs holds numbers and text, by keys such as "local_size" and "hash.local_size".
 	Knobs map[string]any
+}
+
+// A Range is the least and the most. Left out, it holds everything.
+type Range [2]int
+
+func (r Range) holds(n int) bool { return r == Range{} || r[0] <= n && n <= r[1] }
+
+var vendorIDs = map[string]uint32{"intel": cl.VendorIntel, "amd": cl.VendorAMD, "nvidia": cl.VendorNVIDIA}
+
+// Matches says whether the entry is for an algorithm on a device.
+func (t *Tuning) Matches(algorithm string, d *cl.DeviceInfo) bool {
+	a := d.Architecture()
+	return t.Algorithm == algorithm && d.GPU && vendorIDs[t.Vendor] == d.VendorID && strings.Contains(d.Name, t.Name) &&
+		cmp.Or(t.Family, a.Family) == a.Family && cmp.Or(t.Chip, a.Chip) == a.Chip &&
+		t.ComputeUnits.holds(d.ComputeUnits) && t.MemoryMiB.holds(int(d.MemoryBytes>>20))
 }
 
 // Measured says whether the entry was found on the card itself.
