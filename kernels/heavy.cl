@@ -51,8 +51,8 @@ INLINE uint weave(uint byte, int hash)
 INLINE void start_block(uint w[16], const header_t *header, uint nonce)
 {
     UNROLL
-    for (int i = 16; i < 32; i++)
-        w[i - 16] = swap_bytes(i == NONCE_WORD ? nonce : i < HEADER_WORDS ? header->words[i] : 0);
+    for (int i = 0; i < HEADER_WORDS - 16; i++)
+        w[i] = swap_bytes(16 + i == NONCE_WORD ? nonce : header->words[16 + i]);
 }
 
 #if STAGE_HEFTY
@@ -63,23 +63,22 @@ KERNEL(LOCAL_SIZE) hefty(ARGUMENTS)
     uint offset = get_global_id(0), w[16];
     adder_t adder = second_pipe_adder(scan.one);
 
-    uint hefty[8], sha256[8], sponge[4] = {header.sponge[0], header.sponge[1], header.sponge[2], header.sponge[3]};
+    uint hefty[8], sha256[8], sponge[4];
     UNROLL
     for (int i = 0; i < 8; i++) {
         hefty[i] = header.hefty[i];
         sha256[i] = header.sha256[i];
+        sponge[i % 4] = header.sponge[i % 4];
     }
     start_block(w, &header, scan.first + offset);
-    w[HEADER_WORDS - 16] = SHA256_END;
-    w[15] = 32 * HEADER_WORDS;
+    sha256_pad(w, HEADER_WORDS - 16, 4 * HEADER_WORDS);
     hefty1_compress(hefty, sponge, w, NONCE_WORD - 16, adder);
 
     start_block(w, &header, scan.first + offset);
     UNROLL
     for (int i = 0; i < 8; i++)
         w[HEADER_WORDS - 16 + i] = hefty[i];
-    w[MESSAGE_WORDS - 16] = SHA256_END;
-    w[15] = 32 * MESSAGE_WORDS;
+    sha256_pad(w, MESSAGE_WORDS - 16, 4 * MESSAGE_WORDS);
     sha256_rounds(sha256, w, 0, SHA256_ROUNDS_TO_TOP, adder, adder);
 
     uint top = weave((sha256[4] + header.sha256[7]) & 0xff, 0);
@@ -121,7 +120,10 @@ INLINE bool sieve(global candidate_t *candidate, scan_t scan, uint byte, int has
 KERNEL(LOCAL_SIZE) keccak(ARGUMENTS)
 {
     for (uint slot = get_global_id(0); slot < min(lengths[0], slots); slot += get_global_size(0)) {
-        uint padded[2 * KECCAK512_RATE_WORDS] = {[MESSAGE_WORDS] = 1, [2 * KECCAK512_RATE_WORDS - 1] = 0x80000000};
+        uint padded[2 * KECCAK512_RATE_WORDS];
+        CLEAR(padded);
+        padded[MESSAGE_WORDS] = 1;
+        padded[2 * KECCAK512_RATE_WORDS - 1] = 0x80000000;
         read_message(padded, &header, scan, &candidates[slot]);
         uint2 state[25];
         UNROLL
@@ -161,7 +163,9 @@ KERNEL(LOCAL_SIZE) blake(ARGUMENTS)
 {
     for (uint i = get_global_id(0); i < lengths[2]; i += get_global_size(0)) {
         global const candidate_t *candidate = &candidates[after_groestl[i]];
-        uint padded[32] = {[MESSAGE_WORDS] = 0x80};
+        uint padded[32];
+        CLEAR(padded);
+        padded[MESSAGE_WORDS] = 0x80;
         read_message(padded, &header, scan, candidate);
         ulong chain[8], block[16];
         UNROLL

@@ -23,8 +23,7 @@
 
 enum { EVEN, ODD };
 
-typedef union {
-    uint4 quarters[4];
+typedef struct {
     uint words[16];
 } value_t;
 
@@ -42,16 +41,21 @@ INLINE value_t load(global const uint4 *values, uint offset)
 {
     value_t value;
     UNROLL
-    for (int i = 0; i < 4; i++)
-        value.quarters[i] = values[4 * offset + i];
+    for (int i = 0; i < 4; i++) {
+        uint4 quarter = values[4 * offset + i];
+        uint *words = &value.words[4 * i];
+        words[0] = quarter.s0, words[1] = quarter.s1, words[2] = quarter.s2, words[3] = quarter.s3;
+    }
     return value;
 }
 
 INLINE void store(global uint4 *values, global uchar *sides, uint offset, const value_t *value)
 {
     UNROLL
-    for (int i = 0; i < 4; i++)
-        values[4 * offset + i] = value->quarters[i];
+    for (int i = 0; i < 4; i++) {
+        const uint *words = &value->words[4 * i];
+        values[4 * offset + i] = (uint4)(words[0], words[1], words[2], words[3]);
+    }
     sides[offset] = value->words[0] & 1;
 }
 

@@ -5,14 +5,11 @@ package kernels
 import (
 	"embed"
 	"fmt"
-	"regexp"
 	"strings"
 )
 
 //go:embed *.cl */*.cl
 var files embed.FS
-
-var includeLine = regexp.MustCompile(`^#include "([^"]+)"`)
 
 // Source gives a file as one text for a driver, which cannot read embedded files. An #include names
 // its file from this folder and is replaced by it, the first time only, whatever #if stands around it.
@@ -36,12 +33,13 @@ func splice(out *strings.Builder, name string, seen map[string]bool) error {
 	number := 0
 	for line := range strings.Lines(string(text)) {
 		number++
-		include := includeLine.FindStringSubmatch(line)
-		if include == nil {
+		rest, includes := strings.CutPrefix(line, `#include "`)
+		if !includes {
 			out.WriteString(line)
 			continue
 		}
-		if err := splice(out, include[1], seen); err != nil {
+		included, _, _ := strings.Cut(rest, `"`)
+		if err := splice(out, included, seen); err != nil {
 			return fmt.Errorf("%s:%d: %w", name, number, err)
 		}
 		fmt.Fprintf(out, "\n#line %d %q\n", number+1, name)

@@ -11,7 +11,7 @@ KERNEL(LOCAL_SIZE) search(global winners_t *winners, scan_t scan, groestl_header
     groestl_t g = groestl_start(&memory, scan.one);
     NO_UNROLL
     for (uint done = 0; done < NONCES_PER_ITEM; done += GROESTL_NONCES) {
-        uint offset = groestl_offset(done), digests[GROESTL_NONCES][16] = {{0}};
+        uint offset = groestl_offset(done), digests[GROESTL_NONCES][16];
         groestl_hash_header(&g, digests, &header, scan.first + offset, 1);
         NO_UNROLL
         for (uint n = 0; n < GROESTL_NONCES; n++) {

@@ -17,8 +17,11 @@ INLINE uint sha256d_top(const header_t *header, uint nonce, adder_t fast)
     // Additions stay plain while constants take part, so that they fold or leave the nonce loop.
     adder_t plain = plain_adder();
 
-    uint first[16] = {header->tail[0], header->tail[1], header->tail[2], swap_bytes(nonce), SHA256_END, [15] = 80 * 8};
-    uint state[8];
+    uint first[16], state[8];
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        first[i] = i < 3 ? header->tail[i] : swap_bytes(nonce);
+    sha256_pad(first, 4, 80);
     UNROLL
     for (int i = 0; i < 8; i++)
         state[i] = header->midstate[i];
@@ -26,10 +29,11 @@ INLINE uint sha256d_top(const header_t *header, uint nonce, adder_t fast)
     sha256_rounds(state, first, 7, 32, fast, plain);
     sha256_rounds(state, first, 32, 64, fast, fast);
 
-    uint second[16] = {[8] = SHA256_END, [15] = 32 * 8};
+    uint second[16];
     UNROLL
     for (int i = 0; i < 8; i++)
         second[i] = add(fast, state[i], header->midstate[i]);
+    sha256_pad(second, 8, 32);
     sha256_start(state);
     sha256_rounds(state, second, 0, 4, plain, plain);
     sha256_rounds(state, second, 4, 31, fast, plain);

@@ -86,10 +86,10 @@ INLINE uint2 blake512_bytes(ulong word)
 // Replaces a message of sixteen little-endian words by its digest.
 INLINE void blake512(uint words[16])
 {
-    ulong chain[8], block[16] = {[8] = 1UL << 63, [13] = 1, [15] = 64 * 8};
+    ulong chain[8], block[16];
     UNROLL
-    for (int i = 0; i < 8; i++)
-        block[i] = blake512_word(words[2 * i], words[2 * i + 1]);
+    for (int i = 0; i < 16; i++)
+        block[i] = i < 8 ? blake512_word(words[2 * i], words[2 * i + 1]) : i == 8 ? 1UL << 63 : i == 13 ? 1 : i == 15 ? 64 * 8 : 0;
     blake512_start(chain);
     blake512_compress(chain, block, 8, 64 * 8);
     UNROLL

@@ -26,17 +26,20 @@ typedef struct {
 INLINE void groestl_open(const groestl_t *g, uint s[32], groestl_permutation_t perm, const groestl_header_t *header,
                          uint nonce)
 {
-    uint block[32] = {[2 * GROESTL_NONCE_COLUMN + 1] = nonce};
+    uint block[32];
+    CLEAR(block);
+    block[2 * GROESTL_NONCE_COLUMN + 1] = nonce;
     groestl_load(s, block);
     groestl_add_constants(s, perm, 0);
 
-    groestl_live_t live[2] = {{1 << GROESTL_NONCE_COLUMN, 4}, {0, 0}};
+    uint reached = 0;
     UNROLL
     for (uint row = 4; row < 8; row++)
-        live[1].columns |= 1 << (GROESTL_NONCE_COLUMN - groestl_shift(perm, row)) % 16;
+        reached |= 1 << (GROESTL_NONCE_COLUMN - groestl_shift(perm, row)) % 16;
     UNROLL
     for (int round = 0; round < 2; round++) {
-        groestl_mix(g, s, perm, live[round], false);
+        groestl_live_t live = {round == 0 ? 1 << GROESTL_NONCE_COLUMN : reached, round == 0 ? 4 : 0};
+        groestl_mix(g, s, perm, live, false);
         UNROLL
         for (int i = 0; i < 32; i++)
             s[i] ^= header->folded[perm][round][i];

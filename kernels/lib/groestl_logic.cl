@@ -44,6 +44,10 @@ INLINE void groestl_hash_block(const groestl_t *g, groestl_row_t s[])
 INLINE void groestl_hash_header(const groestl_t *g, uint digests[][16], const groestl_header_t *header,
                                 uint nonce, int times)
 {
+    // A later pass replaces only some members' digests, and so reads them.
+#if GROESTL_PASSES > 1
+    CLEAR(digests[0]);
+#endif
     NO_UNROLL
     for (uint pass = 0; pass < GROESTL_PASSES; pass++) {
         groestl_row_t s[GROESTL_ROWS];

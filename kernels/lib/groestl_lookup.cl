@@ -74,10 +74,18 @@ INLINE uint load_top(local_address_t address, int bytes)
 
 // Clang before 15 answers whatever the chip, and other compilers cannot even read the question.
 #if ISA_AMDGCN && __clang_major__ >= 15
-#define HAS_AMDGCN_DOT __has_builtin(__builtin_amdgcn_udot4)
+#define HAS_AMDGCN(name) __has_builtin(__builtin_amdgcn_##name)
 #else
-#define HAS_AMDGCN_DOT 0
+#define HAS_AMDGCN(name) 0
 #endif
+
+// Keeps the lookups that follow from being moved ahead. AMD's compiler would start so many at once that it spills.
+INLINE void groestl_end_of_lookups(void)
+{
+#if HAS_AMDGCN(sched_barrier)
+    __builtin_amdgcn_sched_barrier(0);
+#endif
+}
 
 // The entry that one byte of a word selects. A dot product of bytes finds it in one instruction.
 INLINE local_address_t groestl_entry(local_address_t table, uint word, uint byte)
@@ -87,7 +95,7 @@ INLINE local_address_t groestl_entry(local_address_t table, uint word, uint byte
     uint address;
     __asm__("dp4a.u32.u32 %0, %1, %2, %3;" : "=r"(address) : "r"(word), "r"(weights), "r"(table));
     return address;
-#elif HAS_AMDGCN_DOT
+#elif HAS_AMDGCN(udot4)
     return (local_address_t)(size_t)__builtin_amdgcn_udot4(word, weights, (uint)(size_t)table, false);
 #else
     return table + (word >> 8 * byte & 0xff) * GROESTL_ENTRY_BYTES;
@@ -176,7 +184,7 @@ INLINE groestl_t groestl_start(local groestl_memory_t *tables, uint one)
     }
     sync_group();
 
-    groestl_t g = {.one = one};
+    groestl_t g = {0, 0, one};
 #if GROESTL_PACKED < 16
     g.spread = address_of(&tables->spread[0][get_local_id(0) % 16]);
 #endif

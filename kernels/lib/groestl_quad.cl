@@ -81,7 +81,8 @@ INLINE void quad_take_ahead(const groestl_t *g, groestl_row_t out, const groestl
 INLINE uint quad_double_sum_add(const groestl_row_t t, const groestl_row_t u, const groestl_row_t y, int bit)
 {
     uint carry = 0x1b >> bit & 1 ? t[7] ^ u[7] : 0;
-    return carry ^ (bit == 0 ? y[0] : GATE(96, t[bit - 1], u[bit - 1], y[bit]));
+    int below = (bit + 7) % 8;
+    return carry ^ (bit == 0 ? y[0] : GATE(96, t[below], u[below], y[bit]));
 }
 
 // With t[i] = a[i] + a[i + 1], the sums are x[i] = t[i] + t[i + 3] and y[i] = t[i] + t[i + 2] + a[i + 6].
@@ -107,14 +108,15 @@ INLINE void groestl_mix_bytes(const groestl_t *g, groestl_row_t a[2], bool compl
 
     quad_offer(g, &y[2], 2);
     UNROLL
-    for (int i = 1; i < 3; i++) {
+    for (int row = 0; row < 2; row++) {
+        int i = row + 1;
         quad_take_ahead(g, y[i + 4], &y[2], i + 2);
         UNROLL
         for (int bit = 0; bit < 8; bit++)
             w[bit] = quad_double_sum_add(t[i], t[i + 3], y[i + 4], bit);
         UNROLL
         for (int bit = 0; bit < 8; bit++)
-            a[i - 1][bit] = groestl_double_add(w, y[i + 1], bit, complement);
+            a[row][bit] = groestl_double_add(w, y[i + 1], bit, complement);
     }
 }
 

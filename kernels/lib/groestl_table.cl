@@ -96,16 +96,20 @@ INLINE void groestl_whole_column(const groestl_t *g, uint out[2], const uint s[3
 // A round without its constants; the result may be complemented.
 INLINE void groestl_mix(const groestl_t *g, uint s[32], groestl_permutation_t perm, groestl_live_t live, bool complement)
 {
-    uint mixed[32];
+    uint mixed[4][8];
     UNROLL_ON_GPU
-    for (uint column = 0; column < GROESTL_PACKED; column += 4)
-        groestl_packed_columns(g, &mixed[2 * column], s, perm, live, complement, column);
+    for (uint group = 0; group < GROESTL_PACKED / 4; group++)
+        groestl_packed_columns(g, mixed[group], s, perm, live, complement, 4 * group);
     UNROLL_ON_GPU
-    for (uint column = GROESTL_PACKED; column < 16; column++)
-        groestl_whole_column(g, &mixed[2 * column], s, perm, live, complement, column);
+    for (uint group = GROESTL_PACKED / 4; group < 4; group++) {
+        UNROLL_ON_GPU
+        for (uint i = 0; i < 4; i++)
+            groestl_whole_column(g, &mixed[group][2 * i], s, perm, live, complement, 4 * group + i);
+        groestl_end_of_lookups();
+    }
     UNROLL
     for (int i = 0; i < 32; i++)
-        s[i] = mixed[i];
+        s[i] = mixed[i / 8][i % 8];
 }
 
 INLINE void groestl_add_row_constants(uint s[32], groestl_permutation_t perm, uint round)
@@ -201,11 +205,11 @@ INLINE void groestl_finish(const groestl_t *g, uint digest[16], uint p[32], uint
     }
     groestl_mix(g, p, GROESTL_P, GROESTL_ALL_LIVE, false);
     UNROLL
-    for (int i = 16; i < 32; i++)
-        digest[i - 16] = p[i] ^= h[i];
+    for (int i = 0; i < 16; i++)
+        digest[i] = p[16 + i] ^= h[16 + i];
     UNROLL
-    for (int i = 16; i < 2 * GROESTL_PACKED; i += 4)
-        transpose_bytes(&digest[i / 8 * 8 + i / 4 % 2 - 16], 2, &p[i], 1);
+    for (int i = 0; i < 2 * GROESTL_PACKED - 16; i += 4)
+        transpose_bytes(&digest[i / 8 * 8 + i / 4 % 2], 2, &p[16 + i], 1);
 }
 
 // The digest of a message of whole words, 29 at most. Words are little-endian, in and out.

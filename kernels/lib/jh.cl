@@ -134,9 +134,10 @@ INLINE void jh512(uint words[16])
             state[i] ^= words[i];
         NO_UNROLL
         for (int round = 0; round < JH_ROUNDS; round += 7) {
-            UNROLL
-            for (int phase = 0; phase < 7; phase++)
-                jh_round(state, JH_CONSTANTS[round + phase], phase);
+            // Rusticl would not unroll a loop of these.
+#define ROUND(phase) jh_round(state, JH_CONSTANTS[round + phase], phase)
+            ROUND(0), ROUND(1), ROUND(2), ROUND(3), ROUND(4), ROUND(5), ROUND(6);
+#undef ROUND
         }
         UNROLL
         for (int i = 0; i < 16; i++) {

@@ -81,12 +81,20 @@ INLINE void sha256_start(uint state[8])
         state[i] = SHA256_IV[i];
 }
 
+// Fills a message's last block from word `used` on. The whole message has `bytes` bytes.
+INLINE void sha256_pad(uint w[16], int used, uint bytes)
+{
+    UNROLL
+    for (int i = 0; i < 16; i++)
+        w[i] = i < used ? w[i] : i == used ? SHA256_END : i == 15 ? 8 * bytes : 0;
+}
+
 // Moves the working variables along by one, with new values for a and e.
 INLINE void sha256_shift(uint state[8], uint a, uint e)
 {
     UNROLL
-    for (int i = 7; i > 0; i--)
-        state[i] = state[i - 1];
+    for (int i = 6; i >= 0; i--)
+        state[i + 1] = state[i];
     state[0] = a;
     state[4] = e;
 }
@@ -115,10 +123,14 @@ INLINE uint sha256_extend(uint w[16], int t, adder_t adder)
 INLINE void sha256_rounds(uint state[8], uint w[16], int from, int to, adder_t adder, adder_t schedule_adder)
 {
     UNROLL
-    for (int t = 0; t < 64; t++) {
-        if (t >= from && t < to) {
-            uint word = t < 16 ? w[t] : sha256_extend(w, t, schedule_adder);
-            sha256_round(state, add(schedule_adder, word, SHA256_K[t]), adder);
+    for (int pass = 0; pass < 4; pass++) {
+        UNROLL
+        for (int i = 0; i < 16; i++) {
+            int t = 16 * pass + i;
+            if (t >= from && t < to) {
+                uint word = pass == 0 ? w[i] : sha256_extend(w, i, schedule_adder);
+                sha256_round(state, add(schedule_adder, word, SHA256_K[t]), adder);
+            }
         }
     }
 }

@@ -46,7 +46,9 @@ INLINE void skein_four_rounds(ulong v[8], const ulong keys[9], const ulong tweak
 // Encrypts v under a key and the two words of a tweak, in 72 rounds.
 INLINE void skein_threefish(ulong v[8], const ulong key[8], ulong position, ulong flags)
 {
-    ulong keys[9] = {[8] = SKEIN_KEY_PARITY}, tweaks[3] = {position, flags, position ^ flags};
+    ulong keys[9], tweaks[3];
+    tweaks[0] = position, tweaks[1] = flags, tweaks[2] = position ^ flags;
+    keys[8] = SKEIN_KEY_PARITY;
     UNROLL
     for (int i = 0; i < 8; i++) {
         keys[i] = key[i];

@@ -42,7 +42,7 @@ func TestLanesFollowTheExtensions(t *testing.T) {
 	noShuffles := &cl.DeviceInfo{GPU: true, Extensions: []string{"cl_khr_subgroups"}}
 	for card, want := range map[*cl.DeviceInfo][]string{
 		h100(): {"ptx", "local"}, arcA770(): {"subgroup", "local"}, radeon("gfx1030", 32, 30): {"amdgcn", "local"},
-		rusticl: {"subgroup", "local"}, noShuffles: {"local"},
+		radeonWithHSAIL(): {"local"}, rusticl: {"subgroup", "local"}, noShuffles: {"local"},
 	} {
 		if got := Lanes(card); !slices.Equal(got, want) {
 			t.Errorf("%v: got %v, want %v", card.Extensions, got, want)

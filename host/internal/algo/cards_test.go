@@ -28,6 +28,12 @@ func radeon(chip string, wavefront, computeUnits int) *cl.DeviceInfo {
 	}
 }
 
+func radeonWithHSAIL() *cl.DeviceInfo {
+	d := radeon("Ellesmere", 64, 36)
+	d.Driver, d.Extensions = "3380.4 (PAL,HSAIL)", append(d.Extensions, "cl_amd_media_ops")
+	return d
+}
+
 func h100() *cl.DeviceInfo {
 	return &cl.DeviceInfo{
 		Name: "NVIDIA H100 80GB HBM3", VendorID: 0x10de, Version: "OpenCL 3.0 CUDA", GPU: true,

@@ -63,16 +63,22 @@ func of2022(t *testing.T, name string) compiler {
 func (c compiler) compile(t *testing.T, dir, chip string, program Program) []machineCode {
 	t.Helper()
 	in := func(dir string) []machineCode {
-		if err := os.WriteFile(filepath.Join(dir, "program.cl"), []byte(program.Source), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		return c.listing(c, t, dir, chip, strings.Fields(program.Options))
+		return c.listing(c, t, written(t, dir, program), chip, strings.Fields(program.Options))
 	}
 	if dir != "" {
 		return in(dir)
 	}
 	inputs := []string{c.command[len(c.command)-1], c.version, chip, program.Options, program.Source}
 	return testenv.Cached(t, inputs, func() []machineCode { return in(t.TempDir()) })
+}
+
+// written puts a program into a folder as program.cl, and gives the folder.
+func written(t *testing.T, dir string, program Program) string {
+	t.Helper()
+	if err := os.WriteFile(filepath.Join(dir, "program.cl"), []byte(program.Source), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return dir
 }
 
 func runIn(t *testing.T, dir string, env []string, words ...string) string {
@@ -143,6 +149,22 @@ func compileForArc(c compiler, t *testing.T, dir, chip string, options []string)
 		}
 	}
 	return kernels
+}
+
+// backwardIndices gives the places at which a program indexes a private array by a variable less a constant, as
+// clang's pass AMDGPUPromoteAllocaToVector meets them. In LLVM 21 that pass divides the offset as if it were unsigned.
+func (c compiler) backwardIndices(t *testing.T, program Program) []string {
+	t.Helper()
+	return testenv.Cached(t, []string{"backward indices", c.version, program.Options, program.Source}, func() (places []string) {
+		options := append(strings.Fields(program.Options), "-emit-llvm", "-gline-tables-only",
+			"-mllvm", "-print-before=amdgpu-promote-alloca-to-vector", "-mllvm", "-print-inst-debug-locs")
+		code := runIn(t, written(t, t.TempDir(), program), nil, c.forAMD("gfx1100", options...)...)
+		for _, match := range regexp.MustCompile(`getelementptr .*addrspace\(5\).* i32 -\d+.* ; (\S+)`).FindAllStringSubmatch(code, -1) {
+			places = append(places, match[1])
+		}
+		slices.Sort(places)
+		return slices.Compact(places)
+	})
 }
 
 // forAMD is clang's command line. ROCm too drops the functions that no kernel calls.

@@ -13,7 +13,7 @@ func (d *Device) CopyRate() (float64, error) {
 	groups := int(min(256<<20, d.info.MaxBufferBytes, d.info.MemoryBytes/16)) / (itemBytes * localSize)
 	bytes := groups * localSize * itemBytes
 
-	p := &Plan{device: d.info, lanes: lanesLocal}
+	p := &Plan{device: d.info, lanes: lanesLocal, optimizes: true}
 	p.addProgram("copy", "copy.cl", defines{"LOCAL_SIZE": localSize})
 	programs, err := d.build(p.Programs)
 	if err != nil {

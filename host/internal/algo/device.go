@@ -60,7 +60,8 @@ func (d *Device) Open(p *Plan) (Searcher, error) {
 	if err != nil {
 		s.Close()
 		if cl.OutOfMemory(err) {
-			err = fmt.Errorf("%w; %s needs %d MiB of free device memory", err, p.algorithm.Name, divUp(p.MemoryBytes, 1<<20))
+			err = fmt.Errorf("%w; %s needs %d MiB of free device memory, %d of them in one piece",
+				err, p.algorithm.Name, divUp(p.MemoryBytes, 1<<20), divUp(s.largestBuffer, 1<<20))
 		}
 		return nil, err
 	}

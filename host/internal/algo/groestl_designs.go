@@ -169,8 +169,8 @@ func (p *Plan) takeLargeRegisters(s stage) {
 		return
 	}
 	p.Programs[s.program].Options += " -cl-intel-256-GRF-per-thread"
-	// The driver then halves the largest work-group, unless a sub-group is 32 wide, as one of its own choice may be.
-	if limit := p.device.MaxLocalSize / 2; s.localSize > limit && p.laneWidth != 0 && p.laneWidth < 32 {
-		p.refuse(s.kernel+".local_size", "kernel %s takes the large registers, with which this device allows at most %d", s.kernel, limit)
+	// The driver then halves the largest work-group, unless a sub-group is 32 wide. Left to itself, it takes 16.
+	if limit := p.device.MaxLocalSize / 2; s.localSize > limit && p.laneWidth < 32 {
+		p.refuse(s.kernel+".local_size", "kernel %s takes the large registers, with which this device allows at most %d unless sub_group_size is 32", s.kernel, limit)
 	}
 }

@@ -69,6 +69,7 @@ func TestLargeRegistersHalveTheWorkGroupOnArc(t *testing.T) {
 	checkRefusals(t, arcA770(), map[string]string{
 		"groestl local_size=1024":                   "local_size",
 		"myr-gr local_size=1024 sub_group_size=16":  "local_size",
+		"myr-gr variant=table local_size=1024":      "local_size",
 		"jha groestl.local_size=1024":               "groestl.local_size",
 		"heavy blake.local_size=1024":               "blake.local_size",
 		"groestl local_size=512":                    "",

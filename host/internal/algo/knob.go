@@ -49,6 +49,7 @@ func (a *Algorithm) AllKnobs() []Knob {
 	return append([]Knob{
 		{Name: "variant", Help: "which kernels run", Choices: a.Variants},
 		{Name: "lanes", Help: "how work-items exchange values", Choices: []string{lanesSubgroup, lanesAMDGCN, lanesPTX, lanesLocal}},
+		{Name: "optimizer", Help: "off is a last resort against a faulty compiler, and very slow", Choices: []string{"on", "off"}},
 		{Name: "sub_group_size", Help: "sub-group width with lanes = subgroup; 0 leaves it to the driver", Choices: []string{"0", "8", "16", "32"}},
 		{Name: "local_size", Help: "work-items in a work-group", Min: 1, Max: 1 << 16, PerKernel: true},
 		{Name: "batch_size", Help: "nonces in a batch; 0 fits it to the device's speed", Max: 1 << 32},

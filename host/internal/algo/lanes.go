@@ -18,10 +18,20 @@ const (
 
 // A vendor's instructions need its own compiler, which its own extensions give away: the same card
 // under another driver, such as Rusticl, has neither.
-func speaksPTX(d *cl.DeviceInfo) bool    { return d.GPU && d.Has("cl_nv_device_attribute_query") }
-func speaksAMDGCN(d *cl.DeviceInfo) bool { return d.GPU && d.Has("cl_amd_device_attribute_query") }
+func speaksPTX(d *cl.DeviceInfo) bool { return d.GPU && d.Has("cl_nv_device_attribute_query") }
+
+// AMD's driver has two compilers, and its version names the one in use: "3649.0 (HSA1.1,LC)". Polaris and
+// Vega get the older on Windows and with the legacy Linux driver. It has neither amdgcn built-ins nor assembly.
+func speaksAMDGCN(d *cl.DeviceInfo) bool {
+	return d.GPU && d.Has("cl_amd_device_attribute_query") && strings.Contains(d.Driver, "LC")
+}
+
+func speaksHSAIL(d *cl.DeviceInfo) bool {
+	return d.GPU && d.Has("cl_amd_device_attribute_query") && d.Has("cl_amd_media_ops") && !speaksAMDGCN(d)
+}
+
 func speaksIntel(d *cl.DeviceInfo) bool {
-	return d.GPU && d.Has("cl_intel_subgroups") && d.VendorID == 0x8086
+	return d.GPU && d.Has("cl_intel_subgroups") && d.VendorID == cl.VendorIntel
 }
 
 // Lanes lists the ways in which a device's work-items can exchange values, best first.
@@ -67,14 +77,17 @@ func (p *Plan) chooseLanes() {
 	}
 }
 
-// vendorDefines are the ones that kernels/lib/base.cl describes. With lanes = local a program is
-// plain OpenCL C 1.2, so the last fallback leans on no vendor's compiler.
+// vendorDefines are the ones that kernels/lib/base.cl describes. With lanes = local a program is plain
+// OpenCL C 1.2, so that fallback leans on no vendor's compiler. HSAIL has no other lanes, and is plain in the last resort.
 func (p *Plan) vendorDefines() defines {
 	plain := p.lanes == lanesLocal
 	return defines{
 		"ISA_PTX":        speaksPTX(p.device) && !plain,
 		"ISA_AMDGCN":     speaksAMDGCN(p.device) && !plain,
 		"ISA_INTEL":      speaksIntel(p.device) && !plain,
+		"ISA_HSAIL":      speaksHSAIL(p.device) && p.optimizes,
+		"ISA_XE2":        speaksIntel(p.device) && !plain && p.device.Architecture().Family == cl.Battlemage,
+		"ISA_BFN":        isArc(p.device) && (p.laneWidth == 8 || p.laneWidth == 16),
 		"PTX_ARCH":       p.device.ComputeCapability,
 		"LANES_PTX":      p.lanes == lanesPTX,
 		"LANES_AMDGCN":   p.lanes == lanesAMDGCN,

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,46 +12,52 @@ import (
 	"adit/internal/testenv"
 )
 
-// TestVendorCompilers builds every algorithm's default for cards that are not at hand. With -v it prints the counts.
+// TestVendorCompilers builds the algorithms for cards that are not at hand. With -v it prints the counts.
 // ADIT_OFFLINE="ALGORITHM KNOB=VALUE ..." builds that setting instead, and keeps the assembly in build/listings.
 func TestVendorCompilers(t *testing.T) {
 	if testing.Short() {
-		t.Skip("compiling for nine cards takes minutes")
+		t.Skip("compiling for so many cards takes minutes")
 	}
 	t.Parallel()
+	all := func(card *cl.DeviceInfo) []string { return append(defaults(card), otherVariants(card)...) }
+	vega := radeon("gfx906:sramecc+:xnack-", 64, 60)
 	for _, c := range []struct {
 		name     string
 		find     func(*testing.T, string) compiler
 		compiler string
 		card     *cl.DeviceInfo
-		// variants adds each other variant that the miner may choose.
-		variants bool
+		settings func(*cl.DeviceInfo) []string
 	}{
-		{"acm-g10", todays, "ocloc", arcA770(), true},
-		{"bmg-g21", todays, "ocloc", arcB580(), false},
-		{"gfx803", todays, "clang", radeon("gfx803", 64, 36), false},
-		{"gfx906", todays, "clang", radeon("gfx906:sramecc+:xnack-", 64, 60), true},
-		{"gfx1030", todays, "clang", radeon("gfx1030", 32, 30), true},
-		{"gfx1100", todays, "clang", radeon("gfx1100", 32, 48), false},
-		// Debian 12 and Ubuntu 22.04 still give Arc cards a compiler of 2022, and ROCm dropped Vega soon after.
-		{"2022-acm-g10", of2022, "ocloc", arcA770(), false},
-		{"2022-gfx906", of2022, "clang-15", radeon("gfx906:sramecc+:xnack-", 64, 60), false},
+		// Today's defaults for Arc go through Intel's driver itself, in the package acceptance.
+		{"acm-g10", todays, "ocloc", arcA770(), otherVariants},
+		{"bmg-g21", todays, "ocloc", arcB580(), func(*cl.DeviceInfo) []string { return nil }},
+		{"gfx803", todays, "clang", radeon("gfx803", 64, 36), defaults},
+		{"gfx906", todays, "clang", vega, all},
+		{"gfx1030", todays, "clang", radeon("gfx1030", 32, 30), all},
+		{"gfx1100", todays, "clang", radeon("gfx1100", 32, 48), defaults},
+		{"gfx1201", todays, "clang", radeon("gfx1201", 32, 32), defaults},
+		// Debian 12 and Ubuntu 22.04 still give Arc cards a compiler of 2022, and Vega's owners stay with ROCm 5.
+		{"2022-acm-g10", of2022, "ocloc", arcA770(), defaults},
+		{"2022-gfx906", of2022, "clang-15", vega, defaults},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			compiler := c.find(t, c.compiler)
+			compiler, settings := c.find(t, c.compiler), c.settings(c.card)
 			t.Log(compiler.version)
-			forEachProgram(t, c.card, c.variants, func(t *testing.T, program Program, isDefault bool) {
+			if setting := os.Getenv("ADIT_OFFLINE"); setting != "" {
+				settings = []string{setting}
+			}
+			forEachProgram(t, c.card, settings, func(t *testing.T, program Program, isDefault bool) {
 				checkMachineCode(t, compiler.compile(t, listingsFolder(t), c.card.Architecture().Chip, program), isDefault)
 			})
 		})
 	}
 }
 
-// forEachProgram runs a parallel subtest for each program of a card's offlineSettings, once.
-func forEachProgram(t *testing.T, card *cl.DeviceInfo, variants bool, test func(t *testing.T, program Program, isDefault bool)) {
+// forEachProgram runs a parallel subtest for each program of the settings, once.
+func forEachProgram(t *testing.T, card *cl.DeviceInfo, settings []string, test func(t *testing.T, program Program, isDefault bool)) {
 	seen := map[Program]bool{}
-	for _, setting := range offlineSettings(card, variants) {
+	for _, setting := range settings {
 		a, knobs := parseSetting(t, setting)
 		plan, err := a.Plan(card, knobs, 0)
 		if err != nil {
@@ -70,23 +77,34 @@ func forEachProgram(t *testing.T, card *cl.DeviceInfo, variants bool, test func(
 	}
 }
 
-func offlineSettings(card *cl.DeviceInfo, variants bool) (settings []string) {
-	if setting := os.Getenv("ADIT_OFFLINE"); setting != "" {
-		return []string{setting}
-	}
+// defaults leaves out the small Equihash sets, which are for test networks.
+func defaults(*cl.DeviceInfo) (settings []string) {
 	for _, a := range All() {
-		// The small sets are for test networks.
 		if a.Verify == nil || a.Protocol.N > 100 {
 			settings = append(settings, a.Name)
 		}
-		// Plain Equihash is the fused kernels less a branch.
-		if a.Verify == nil && variants {
+	}
+	return settings
+}
+
+// otherVariants are those that the miner may also choose for a hash. Plain Equihash is the fused kernels less a branch.
+func otherVariants(card *cl.DeviceInfo) (settings []string) {
+	for _, a := range All() {
+		if a.Verify == nil {
 			for _, variant := range a.PreferredVariants(card)[1:] {
 				settings = append(settings, a.Name+" variant="+variant)
 			}
 		}
 	}
 	return settings
+}
+
+// designs are the tuner's first choice, where that is among designs: each way of writing Equihash's layers, or each variant.
+func designs(p *Plan) []Knobs {
+	if p.algorithm.Verify == nil && len(p.algorithm.Variants) == 1 {
+		return nil
+	}
+	return p.Trials[0]
 }
 
 // listingsFolder is where the assembly of ADIT_OFFLINE's setting is kept. Without one, it is empty.
@@ -115,4 +133,42 @@ func checkMachineCode(t *testing.T, kernels []machineCode, isDefault bool) {
 			t.Errorf("%s spills", code.Kernel)
 		}
 	}
+}
+
+// LLVM 21, which Debian's ROCm has, computes a[i - 1] wrongly if a is a private array. Later versions show the pattern too.
+func TestNoPrivateArrayIsIndexedBackwards(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles every design")
+	}
+	t.Parallel()
+	clang, card := todays(t, "clang-rocm"), radeon("gfx1100", 32, 48)
+	const faulty = `static inline __attribute__((always_inline)) void shift(uint a[8]) {
+		_Pragma("unroll") for (int i = 7; i > 0; i--) a[i] = a[i - 1];
+	}
+	kernel void run(global uint *p) {
+		uint a[8];
+		_Pragma("unroll") for (int i = 0; i < 8; i++) a[i] = p[i];
+		shift(a);
+		_Pragma("unroll") for (int i = 0; i < 8; i++) p[i] = a[i];
+	}`
+	if found := clang.backwardIndices(t, Program{Source: faulty}); len(found) != 1 || !strings.HasPrefix(found[0], "program.cl:2:") {
+		t.Fatalf("in a program that has the pattern on line 2, the search finds %q", found)
+	}
+
+	settings := slices.Concat(defaults(card), otherVariants(card), []string{"myr-gr variant=quad lanes=local", "48,5", "96,5 lanes=local"})
+	a, _ := parseSetting(t, "144,5")
+	plan, err := a.Plan(card, nil, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, design := range designs(plan) {
+		if _, err := a.Plan(card, design, 0); err == nil {
+			settings = append(settings, settingOf(a, design))
+		}
+	}
+	forEachProgram(t, card, settings, func(t *testing.T, program Program, _ bool) {
+		for _, place := range clang.backwardIndices(t, program) {
+			t.Errorf("%s: count so that the index only adds to the loop's counter", place)
+		}
+	})
 }

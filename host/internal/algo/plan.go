@@ -34,6 +34,7 @@ type Plan struct {
 	variant     string
 	lanes       string
 	laneWidth   int
+	optimizes   bool
 	// err is the first refusal. Reading knobs goes on after one, with values that are safe to compute with.
 	err error
 	// open makes the Searcher from the built Programs, which are in the same order.
@@ -65,11 +66,15 @@ func (a *Algorithm) Plan(device *cl.DeviceInfo, knobs Knobs, maxMemory uint64) (
 			return nil, err
 		}
 	}
+	if strings.HasPrefix(device.Version, "OpenCL 1.1") {
+		return nil, fmt.Errorf("its driver, %s, offers only OpenCL 1.1, and Adit needs 1.2; `adit doctor` says what to install", device.Platform)
+	}
 	// A sixteenth is left to the driver and the desktop.
 	p := &Plan{Knobs: Knobs{}, KnownAnswers: a.KnownAnswers, algorithm: a, device: device, given: knobs, memoryLimit: device.MemoryBytes / 16 * 15}
 	if maxMemory > 0 {
 		p.memoryLimit = min(maxMemory, device.MemoryBytes)
 	}
+	p.optimizes = p.text("optimizer", "on") == "on"
 	p.chooseLanes()
 	p.variant = p.text("variant", a.PreferredVariants(device)[0])
 	err := a.plan(p)
@@ -91,6 +96,10 @@ func (a *Algorithm) PreferredVariants(device *cl.DeviceInfo) []string {
 	}
 	return a.prefer(device)
 }
+
+// LastResort is the knobs to try when all else has failed: plain OpenCL C, compiled as it stands. Its programs
+// are many times slower, and pass through none of the optimizations in which a compiler's faults mostly lie.
+func LastResort() Knobs { return Knobs{"lanes": lanesLocal, "optimizer": "off"} }
 
 // givenKey is the key that sets "NAME" or "KERNEL.NAME": the kernel's own if it is given, else the general one.
 func (p *Plan) givenKey(key string) string {
@@ -129,7 +138,8 @@ func (p *Plan) localSize(kernel string, fallback, step int) int {
 	key, limit := kernel+".local_size", p.device.MaxLocalSize
 	step = max(step, p.laneWidth)
 	if p.lanes == lanesSubgroup && p.laneWidth == 0 {
-		step = max(step, 32)
+		// The widest that the driver may choose.
+		step = max(step, 32, onlyIf(p.device.VendorID == cl.VendorAMD, 64))
 	}
 	fallback = max(min(fallback, limit)/step, 1) * step
 	size := p.number(key, fallback)
@@ -164,10 +174,13 @@ func (p *Plan) addProgram(name, file string, parameters defines, options ...stri
 	}
 	all := p.vendorDefines()
 	maps.Copy(all, parameters)
-	if p.device.Platform == "Oclgrind" {
-		all["OCLGRIND"] = true
+	if p.device.Platform == "Oclgrind" || p.device.Platform == "rusticl" {
+		all[strings.ToUpper(p.device.Platform)] = true
 	}
 	options = append([]string{p.languageOption()}, options...)
+	if !p.optimizes {
+		options = append(options, "-cl-opt-disable")
+	}
 	for _, key := range slices.Sorted(maps.Keys(all)) {
 		value := all[key]
 		if on, isBool := value.(bool); isBool {

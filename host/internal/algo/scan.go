@@ -60,7 +60,7 @@ type scanBuffer struct {
 
 // addScanProgram is addProgram for a file that includes lib/scan.cl. It gives the program's number.
 func (p *Plan) addScanProgram(name, file string, parameters defines) int {
-	all := defines{"WINNER_SLOTS": winnerSlots, "ISA_BFN": isArc(p.device) && (p.laneWidth == 8 || p.laneWidth == 16)}
+	all := defines{"WINNER_SLOTS": winnerSlots}
 	maps.Copy(all, parameters)
 	p.addProgram(name, file, all)
 	return len(p.Programs) - 1
@@ -103,6 +103,10 @@ var noncesPerItem = Knob{Name: "nonces_per_item", Help: "nonces that a work-item
 // searchStage plans the usual kernel: `search` in a file of its own, with LOCAL_SIZE work-items that
 // each try NONCES_PER_ITEM nonces. The two numbers are the defaults of the knobs.
 func (p *Plan) searchStage(file string, localSize, nonces int, parameters defines) stage {
+	if !p.optimizes {
+		// A launch must still end well within the two seconds that Windows allows.
+		nonces = 1
+	}
 	localSize, nonces = p.localSize("search", localSize, 1), p.number(noncesPerItem.Name, nonces)
 	try(p, "local_size", 64, 128, 256, 512, 1024)
 	try(p, noncesPerItem.Name, 1, 4, 16, 64)

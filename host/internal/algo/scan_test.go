@@ -183,3 +183,20 @@ func checkRandomRanges(t *testing.T, a *Algorithm, s Searcher) {
 	rolling.Coinbase = &work.Coinbase{Before: []byte("before"), ExtranonceSize: 4, After: []byte("after"), Branch: []work.Hash{{1}}}
 	checkAgainstGo(t, a, s, append(ranges, Batch{Job: rolling, First: 7<<32 - 101, Count: 203})...)
 }
+
+func TestTheLastResortOfEveryAlgorithm(t *testing.T) {
+	device := openDevice(t)
+	for _, a := range All() {
+		// The large sets have the same source, and would take a processor minutes.
+		if a.Protocol.N > 48 {
+			continue
+		}
+		t.Run(a.Name, func(t *testing.T) {
+			plan, err := a.Plan(device.info, LastResort(), 0)
+			if err != nil || !strings.Contains(plan.Programs[0].Options, "-cl-opt-disable") {
+				t.Fatalf("the optimizer is on, or: %v", err)
+			}
+			checkKnownAnswers(t, a, openPlan(t, device, plan))
+		})
+	}
+}

@@ -2,6 +2,7 @@ package algo
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +20,15 @@ func parseSetting(tb testing.TB, setting string) (*Algorithm, Knobs) {
 		tb.Fatal(err)
 	}
 	return a, parseKnobs(strings.Join(fields[1:], " "))
+}
+
+// settingOf is what parseSetting reads.
+func settingOf(a *Algorithm, knobs Knobs) string {
+	setting := a.Name
+	for _, key := range slices.Sorted(maps.Keys(knobs)) {
+		setting += " " + key + "=" + knobs[key]
+	}
+	return setting
 }
 
 // openDevice opens the device that tests run on, until the test ends.

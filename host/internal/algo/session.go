@@ -14,7 +14,9 @@ type session struct {
 	timed  bool
 	queues []*cl.CommandQueue
 	held   []interface{ Release() }
-	err    error
+	// largestBuffer is in bytes, and counts those that could not be made.
+	largestBuffer int
+	err           error
 }
 
 func (s *session) hold(object interface{ Release() }) { s.held = append(s.held, object) }
@@ -45,6 +47,7 @@ func (s *session) newQueue() *cl.CommandQueue {
 }
 
 func (s *session) newBuffer(words int) *cl.Buffer {
+	s.largestBuffer = max(s.largestBuffer, 4*words)
 	return acquire(s, func() (*cl.Buffer, error) { return s.device.context.NewBuffer(4 * words) })
 }
 

@@ -18,12 +18,12 @@ func TestProgramsAreStandardOpenCL(t *testing.T) {
 		lanes, features string
 		card            *cl.DeviceInfo
 	}{
-		// The last resort. AMD's compiler for its older cards is not clang.
-		{lanesLocal, "", radeon("Ellesmere", 64, 36)},
+		// AMD's compiler for its older cards is not clang.
+		{lanesLocal, ",+cl_amd_media_ops", radeonWithHSAIL()},
 		// Mesa's, in OpenCL C 3.0. There a plain pointer may be generic, which no array parameter takes.
 		{lanesSubgroup, ",+__opencl_c_int64,+__opencl_c_subgroups,+__opencl_c_generic_address_space", khronos},
 	} {
-		for _, setting := range offlineSettings(c.card, true) {
+		for _, setting := range append(defaults(c.card), otherVariants(c.card)...) {
 			a, knobs := parseSetting(t, setting+" lanes="+c.lanes)
 			if a.Protocol.N > 144 {
 				continue
@@ -41,10 +41,11 @@ func TestProgramsAreStandardOpenCL(t *testing.T) {
 
 func checkSyntax(t *testing.T, program Program, features string) {
 	const notClang = "#undef __has_builtin\n#undef __has_attribute\n#undef __has_feature\n#undef __has_extension\n"
+	const mediaOps = "#ifdef cl_amd_media_ops\nuint amd_bitalign(uint, uint, uint);\n#endif\n"
 	command := exec.Command(testenv.Tool(t, "clang-15"), append(strings.Fields(program.Options),
 		"-target", "spir64", "-Xclang", "-cl-ext=-all"+features,
 		"-fsyntax-only", "-pedantic-errors", "-Wno-builtin-macro-redefined", "-x", "cl", "-")...)
-	command.Stdin = strings.NewReader(notClang + program.Source)
+	command.Stdin = strings.NewReader(notClang + mediaOps + program.Source)
 	if out, err := command.CombinedOutput(); err != nil {
 		t.Errorf("%s, with %s: %v\n%s", program.Name, program.Options, err, out)
 	}
