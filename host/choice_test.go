@@ -18,9 +18,9 @@ func gpu(info cl.DeviceInfo, pci string, mib uint64) cl.DeviceInfo {
 	return info
 }
 
-func intelGPU(name, pci string, mib uint64) cl.DeviceInfo {
+func intelGPU(name string, id uint32, pci string, mib uint64) cl.DeviceInfo {
 	return gpu(cl.DeviceInfo{
-		Name: name, Vendor: "Intel(R) Corporation", VendorID: 0x8086, Platform: "Intel(R) OpenCL Graphics", ComputeUnits: 512, MaxLocalSize: 1024, LocalBytes: 64 << 10,
+		Name: name, Vendor: "Intel(R) Corporation", VendorID: 0x8086, DeviceID: id, Platform: "Intel(R) OpenCL Graphics", ComputeUnits: 512, MaxLocalSize: 1024, LocalBytes: 64 << 10,
 		Extensions: []string{"cl_intel_subgroups", "cl_intel_required_subgroup_size"}, SubGroupSizes: []int{8, 16, 32}, SharedMemory: strings.Contains(name, "UHD"),
 	}, pci, mib)
 }
@@ -46,8 +46,8 @@ func under(platform string, info cl.DeviceInfo, pci string) cl.DeviceInfo {
 }
 
 var (
-	a770, a380 = intelGPU("Intel(R) Arc(TM) A770 Graphics", "0000:03:00.0", 15473), intelGPU("Intel(R) Arc(TM) A380 Graphics", "0000:0a:00.0", 5783)
-	uhd        = intelGPU("Intel(R) UHD Graphics 770", "0000:00:02.0", 12000)
+	a770, a380 = intelGPU("Intel(R) Arc(TM) A770 Graphics", 0x56a0, "0000:03:00.0", 15473), intelGPU("Intel(R) Arc(TM) A380 Graphics", 0x56a5, "0000:0a:00.0", 5783)
+	uhd        = intelGPU("Intel(R) UHD Graphics 770", 0x4680, "0000:00:02.0", 12000)
 	radeonVII  = radeon("gfx906:sramecc+:xnack-", "AMD Radeon VII", "0000:06:00.0")
 	rtx        = nvidia("NVIDIA GeForce RTX 3060", "0000:01:00.0", 12036)
 	h100       = nvidia("NVIDIA H100 80GB HBM3", "0001:03:00.0", 81079)

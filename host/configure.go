@@ -107,6 +107,8 @@ func (h *Host) writeEntry(to *strings.Builder, m *machine, d *device, a *algo.Al
 		return
 	}
 	knobs := settings[0].plan.Knobs
+	// It is a last resort, and no knob to try.
+	delete(knobs, "optimizer")
 	var perKernel strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(knobs)) {
 		value := knobs[key]

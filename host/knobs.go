@@ -30,8 +30,13 @@ func (s setting) String() string {
 	if s.tuned != "" {
 		text += ", " + s.tuned
 	}
+	if !s.optimized() {
+		text += ", optimizer off (many times slower; a newer driver may mend that)"
+	}
 	return text
 }
+
+func (s setting) optimized() bool { return s.plan.Knobs["optimizer"] != "off" }
 
 // A layer is stored knobs, and a few words on where they come from.
 type layer struct {
@@ -80,7 +85,7 @@ func shippedLayers(table []configs.Tuning, d *device, a *algo.Algorithm, user al
 		for key, value := range entry.Knobs {
 			knobs[key] = fmt.Sprint(value)
 		}
-		if d.kind != processor && entry.Fits(a.Name, d.vendor, d.name) && suits(knobs, user) {
+		if entry.Matches(a.Name, d.info) && suits(knobs, user) {
 			layers = append(layers, layer{"shipped tuning (" + entry.Basis + ")", knobs})
 		}
 	}
@@ -132,8 +137,8 @@ func (h *Host) resolve(m *machine, d *device, a *algo.Algorithm, limit uint64) (
 	return nil, config.Errorf("the knobs set for %s on %v do not go together: %w", a.Name, d, err)
 }
 
-// rank lays the user's knobs over each stored layer, then over the defaults, and then over each other
-// variant and way of exchange. So what the miner chose can fall back, and what the user set cannot.
+// rank lays the user's knobs over each stored layer, then over the defaults, each other variant and way
+// of exchange, and the last resort. So what the miner chose can fall back, and what the user set cannot.
 func rank(d *device, a *algo.Algorithm, user algo.Knobs, stored []layer, maxMemory uint64) ([]setting, error) {
 	var list []setting
 	try := func(base layer) error {
@@ -165,6 +170,8 @@ func rank(d *device, a *algo.Algorithm, user algo.Knobs, stored []layer, maxMemo
 	if len(list) == 0 {
 		return nil, refusal
 	}
+	// It may not go with the user's knobs; the others do.
+	_ = try(layer{knobs: algo.LastResort()})
 	return list, nil
 }
 

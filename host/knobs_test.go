@@ -64,10 +64,13 @@ func TestOnlyTheMinersChoicesFallBack(t *testing.T) {
 	if got := values(nil, "lanes"); !slices.Equal(slices.Compact(got), []string{"subgroup", "local"}) {
 		t.Errorf("the lanes fall back as %v", got)
 	}
-	if got, want := values(algo.Knobs{"lanes": "local"}, "variant")[2:], a.PreferredVariants(d.info); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+	if got, want := values(algo.Knobs{"lanes": "local"}, "variant")[2:], a.PreferredVariants(d.info); !slices.Equal(slices.Compact(slices.Sorted(slices.Values(got))), slices.Sorted(slices.Values(want))) {
 		t.Errorf("the variants fall back as %v, not %v", got, want)
 	}
-	for key, value := range map[string]string{"variant": "quad", "lanes": "subgroup", "sub_group_size": "16", "search.local_size": "256"} {
+	if got := values(nil, "optimizer"); slices.Index(got, "off") != len(got)-1 {
+		t.Errorf("the optimizer falls back as %v", got)
+	}
+	for key, value := range map[string]string{"optimizer": "on", "variant": "quad", "lanes": "subgroup", "sub_group_size": "16", "search.local_size": "256"} {
 		if got := values(algo.Knobs{key: value}, key); len(got) < 2 || !slices.Equal(slices.Compact(got), []string{value}) {
 			t.Errorf("the user's %s became %v", key, got)
 		}
@@ -80,10 +83,10 @@ func TestOnlyTheMinersChoicesFallBack(t *testing.T) {
 
 func TestShippedEntriesThatSuitComeLastFirst(t *testing.T) {
 	a := mustLookUp(t, "groestl")
-	entry := func(vendor, name, variant string, size int) configs.Tuning {
-		return configs.Tuning{Algorithm: a.Name, Vendor: vendor, Name: name, Knobs: map[string]any{"variant": variant, "local_size": size}}
+	entry := func(vendor, chip, variant string, size int) configs.Tuning {
+		return configs.Tuning{Algorithm: a.Name, Vendor: vendor, Chip: chip, Knobs: map[string]any{"variant": variant, "local_size": size}}
 	}
-	table := []configs.Tuning{entry("intel", "", "table", 1), entry("intel", "a770", "quad", 2), entry("intel", "A770", "table", 3), entry("amd", "", "table", 4)}
+	table := []configs.Tuning{entry("intel", "", "table", 1), entry("intel", "acm-g10", "quad", 2), entry("intel", "acm-g10", "table", 3), entry("amd", "", "table", 4)}
 	for _, c := range []struct {
 		info          cl.DeviceInfo
 		variant, want string
@@ -103,16 +106,20 @@ func TestShippedTablePlansOnItsCards(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	cards := devicesOf(a770, a380, radeonVII, rtx, h100)
 	for _, entry := range table {
-		info := map[string]cl.DeviceInfo{"intel": a770, "amd": radeonVII, "nvidia": h100}[entry.Vendor]
-		info.Name += entry.Name
-		a, d := mustLookUp(t, entry.Algorithm), devicesOf(info)[0]
-		layers := shippedLayers([]configs.Tuning{entry}, d, a, nil)
-		if len(layers) == 0 || entry.Note == "" || !entry.Measured() && entry.Basis != "reasoned" {
-			t.Fatalf("%+v fits no card, or does not say where it comes from", entry)
+		a, fitted := mustLookUp(t, entry.Algorithm), 0
+		for _, d := range cards {
+			for _, l := range shippedLayers([]configs.Tuning{entry}, d, a, nil) {
+				if _, err := a.Plan(d.info, l.knobs, 0); err == nil {
+					fitted++
+				} else if !errors.As(err, new(*algo.MemoryError)) {
+					t.Errorf("%+v on %v: %v", entry, d, err)
+				}
+			}
 		}
-		if _, err := a.Plan(d.info, layers[0].knobs, 0); err != nil {
-			t.Errorf("%+v: %v", entry, err)
+		if fitted == 0 || entry.Note == "" || !entry.Measured() && entry.Basis != "reasoned" {
+			t.Errorf("%+v fits no card, or does not say where it comes from", entry)
 		}
 	}
 }

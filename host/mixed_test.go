@@ -50,6 +50,7 @@ func TestNoCardOfAMixedRigStopsItsNeighbours(t *testing.T) {
 		"identical cards":                                {rigOf("A380", "A380", "A380"), 3},
 		"a card whose largest buffer is 256 MiB":         {tiny, 2},
 		"Ryzen graphics under Rusticl, beside two cards": {rigOf("890M (integrated), Linux, Rusticl", "RX 7900", "RTX 3060"), 2},
+		"a driver that can build nothing":                {rigOf("Clover", "A380"), 1},
 		// Two are integrated, two may have too little memory, and Clover's is taken for a card that ROCm lists.
 		"every card": {every, len(every) - 5},
 	} {
@@ -80,7 +81,7 @@ func checkPlanOrReason(t *testing.T, h *Host, m *machine, a *algo.Algorithm, d *
 		t.Errorf("%v is chosen beside a card", d)
 	}
 	if at < 0 {
-		if _, err := h.settings(m, d, a); err == nil || !strings.Contains(err.Error(), d.String()+": "+a.Name+" needs ") {
+		if _, err := h.settings(m, d, a); err == nil || !strings.Contains(err.Error(), d.String()+": ") || isMistake(err) {
 			t.Errorf("%v is left out for the reason %v", d, err)
 		}
 		return

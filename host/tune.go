@@ -95,7 +95,7 @@ func (h *Host) tuneNewCards(ctx context.Context, m *machine, a *algo.Algorithm, 
 func (h *Host) needsTuning(m *machine, a *algo.Algorithm, s *starter) bool {
 	table, _ := configs.Tunings()
 	d, saved := s.device, h.savedTunings().Find(h.keyOf(m, a, s))
-	measured := func(entry configs.Tuning) bool { return entry.Measured() && entry.Fits(a.Name, d.vendor, d.name) }
+	measured := func(entry configs.Tuning) bool { return entry.Measured() && entry.Matches(a.Name, d.info) }
 	return d.kind != processor && (len(saved) == 0 || saved[0].Unraced) && !slices.ContainsFunc(table, measured)
 }
 
@@ -194,7 +194,8 @@ func (t *tuning) starts(settings []setting) (starts, designs []algo.Knobs) {
 	}
 	first := settings[0].plan.Knobs
 	for _, s := range settings {
-		if s.tuned != "" || s.plan.Knobs["variant"] == first["variant"] || s.plan.Knobs["lanes"] == first["lanes"] {
+		alike := s.plan.Knobs["variant"] == first["variant"] || s.plan.Knobs["lanes"] == first["lanes"]
+		if s.tuned != "" || alike && s.optimized() == settings[0].optimized() {
 			starts = append(starts, tune.Tunable(s.knobs))
 		}
 	}

@@ -39,9 +39,7 @@ func mustSave(t *testing.T, h *Host, m *machine, a *algo.Algorithm, s *starter, 
 func TestWhichCardsAreTunedUnasked(t *testing.T) {
 	h, a, cpu := newHost(t, config.Config{}), mustLookUp(t, "sha256d"), intelCPU
 	cpu.MemoryBytes, cpu.MaxLocalSize = 8<<30, 1024
-	named, unnamed := a380, intelGPU("Intel(R) Graphics [0x56a5]", "0000:0b:00.0", 5783)
-	named.DeviceID, unnamed.DeviceID = 0x56a5, 0x56a5
-	m, starters := mustPlan(t, h, a, a770, named, unnamed, h100, cpu)
+	m, starters := mustPlan(t, h, a, a770, a380, intelGPU("Intel(R) Graphics [0x56a5]", 0x56a5, "0000:0b:00.0", 5783), h100, cpu)
 	toTune := func() (indices []int) {
 		fresh := slices.DeleteFunc(slices.Clone(starters), func(s *starter) bool { return !h.needsTuning(m, a, s) })
 		for _, s := range h.oneOfEachKind(m, round{a, fresh}) {
@@ -90,7 +88,7 @@ func TestEveryWholeDesignIsRacedWithoutTheUsersBatchSize(t *testing.T) {
 	if want := append([]algo.Knobs{{}}, plan.Trials[0]...); fmt.Sprint(designs) != fmt.Sprint(want) {
 		t.Errorf("the designs are %v, not %v", designs, want)
 	}
-	if slices.ContainsFunc(append(starts, search.key.UserKnobs), func(k algo.Knobs) bool { return k["batch_size"] != "" }) {
-		t.Errorf("the batch size is among %v or %v", starts, search.key.UserKnobs)
+	if slices.ContainsFunc(append(starts, search.key.UserKnobs), func(k algo.Knobs) bool { return k["batch_size"]+k["optimizer"] != "" }) {
+		t.Errorf("the batch size or the last resort is among %v or %v", starts, search.key.UserKnobs)
 	}
 }
