@@ -87,22 +87,38 @@ func (e *exam) checkLoader() {
 // checkDevice looks at a device that OpenCL lists.
 func (e *exam) checkDevice(d *cl.DeviceInfo) {
 	subject := strings.TrimSpace(d.PCI + " " + cmp.Or(d.Board, d.Name))
+	if d.Platform == "Clover" {
+		e.checkClover(subject, d)
+		return
+	}
 	e.add(fine, subject, fmt.Sprintf("%s, driver %s, %s", d.Platform, d.Driver, humanize.IBytes(d.MemoryBytes)), "")
 	for _, need := range e.Needs(d) {
 		severity := note
-		if need.Main && d.GPU && !d.SharedMemory {
+		if need.Main && d.GPU && !d.Integrated() {
 			severity = fault
 		}
 		e.add(severity, subject, fmt.Sprintf("too little memory for %s, which needs %s", need.Algorithm, humanize.IBytes(need.Bytes)),
 			"mine another algorithm on it, or leave it out with -d")
 	}
-	ownDriver := func(other cl.DeviceInfo) bool { return other.VendorID == d.VendorID && other.GPU && !isMesa(&other) }
-	if v := vendorOf(d.VendorID); v != nil && isMesa(d) && !slices.ContainsFunc(e.Devices, ownDriver) {
-		e.add(note, subject, "it runs on Mesa's OpenCL, and the kernels are written for "+v.name+"'s own", e.installRuntime(v))
+	ownDriver := func(other cl.DeviceInfo) bool { return other.PCI == d.PCI && other.GPU && other.Platform != d.Platform }
+	v := vendorOf(d.VendorID)
+	if v != nil && d.Platform == "rusticl" && d.Architecture().Family != cl.Polaris && !slices.ContainsFunc(e.Devices, ownDriver) {
+		e.add(note, subject, "it mines on Rusticl; with "+v.name+"'s own OpenCL the kernels use more of the card's instructions", e.installOwnRuntime(v))
 	}
 }
 
-func isMesa(d *cl.DeviceInfo) bool { return d.Platform == "rusticl" || d.Platform == "Clover" }
+// checkClover looks at a card under Mesa's old OpenCL, which gives no address.
+func (e *exam) checkClover(subject string, d *cl.DeviceInfo) {
+	const text = "Clover, Mesa's old driver, offers only OpenCL 1.1, and cannot build the kernels"
+	better := func(other cl.DeviceInfo) bool {
+		return other.Platform != d.Platform && other.Architecture() == d.Architecture() && other.VendorID == d.VendorID
+	}
+	if slices.ContainsFunc(e.Devices, better) {
+		e.add(note, subject, text+"; another driver lists the card too", "")
+	} else {
+		e.add(fault, subject, text, e.enableRusticl(amd))
+	}
+}
 
 // smallAperture is how much of a card's memory the processor sees at once without Resizable BAR.
 const smallAperture = 256 << 20

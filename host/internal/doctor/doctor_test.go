@@ -52,6 +52,19 @@ func (r *testRig) plug(address string, class, vendor, model int, driver string, 
 	return dir
 }
 
+const polarisAddress = "0000:0e:00.0"
+
+// plugPolaris adds an RX 580, and gives it as Mesa would list it.
+func (r *testRig) plugPolaris() cl.DeviceInfo {
+	r.plug(polarisAddress, 0x030000, 0x1002, 0x67df, "amdgpu", 256<<20)
+	return cl.DeviceInfo{Name: "AMD Radeon RX 580 Series (radeonsi, polaris10, ACO, DRM 3.61, 6.12.9)", VendorID: 0x1002, GPU: true, MemoryBytes: 8 << 30}
+}
+
+func (r *testRig) list(d cl.DeviceInfo, platform, address string) {
+	d.Platform, d.PCI = platform, address
+	r.listing.Devices = append(r.listing.Devices, d)
+}
+
 func (r *testRig) unlist(vendor uint32) {
 	r.listing.Devices = slices.DeleteFunc(r.listing.Devices, func(d cl.DeviceInfo) bool { return d.VendorID == vendor })
 }
@@ -163,7 +176,30 @@ func TestDiagnoses(t *testing.T) {
 		{"a variable that hides the entries", func(r *testRig) { r.unlist(0x10de); r.env["OCL_ICD_VENDORS"] = "/opt/vendors" }, 1, []string{"unset OCL_ICD_VENDORS"}},
 		{"too little memory for one algorithm", func(r *testRig) { r.listing.Devices[2].MemoryBytes = 3 << 30 }, 0, []string{"large, which needs 4.0 GiB"}},
 		{"too little for the main one", func(r *testRig) { r.listing.Devices[2].MemoryBytes = 1 << 30 }, 1, []string{"main, which needs 2.0 GiB"}},
-		{"Mesa", func(r *testRig) { r.listing.Devices[0].Platform = "rusticl" }, 0, []string{"Mesa", "intel-opencl-icd"}},
+		{"Mesa", func(r *testRig) { r.listing.Devices[0].Platform = "rusticl" }, 0, []string{"mines on Rusticl", "intel-opencl-icd"}},
+		{"an RX 580 under ROCm 6", func(r *testRig) { r.plugPolaris(); r.remove("/dev/kfd") },
+			1, []string{"ROCm 6", "sudo apt install mesa-opencl-icd", "export RUSTICL_ENABLE=radeonsi", "Environment=RUSTICL_ENABLE=radeonsi"}},
+		{"an RX 580, and Rusticl switched off", func(r *testRig) { r.plugPolaris(); r.write("/usr/lib/"+rusticlLibrary, "") },
+			1, []string{"backports)\n              export RUSTICL_ENABLE=radeonsi"}},
+		{"an RX 580, and too old a Rusticl", func(r *testRig) {
+			r.plugPolaris()
+			r.write("/usr/lib/"+rusticlLibrary, "")
+			r.env["RUSTICL_ENABLE"] = "iris,radeonsi"
+		}, 1, []string{"the newest of Mesa"}},
+		{"an RX 580 under Rusticl", func(r *testRig) { r.list(r.plugPolaris(), "rusticl", polarisAddress) }, 0, []string{"polaris10"}},
+		{"an RX 580 under Clover", func(r *testRig) { r.list(r.plugPolaris(), "Clover", "") }, 1, []string{"only OpenCL 1.1", "RUSTICL_ENABLE=radeonsi"}},
+		{"an RX 580 under both", func(r *testRig) {
+			r.list(r.plugPolaris(), "Clover", "")
+			r.list(r.plugPolaris(), "rusticl", polarisAddress)
+		}, 0, []string{"another driver lists"}},
+		{"no Intel runtime on Debian 13", func(r *testRig) {
+			r.unlist(0x8086)
+			r.remove(arcLibrary, icdFolder+"/intel.icd")
+			r.write("/etc/os-release", "ID=debian\nVERSION_CODENAME=trixie")
+		}, 1, []string{"fix: install Intel's graphics compute runtime", "RUSTICL_ENABLE=iris"}},
+		{"NVIDIA's files are not made yet", func(r *testRig) { r.unlist(0x10de); r.remove("/dev/nvidia0") }, 1, []string{"sudo nvidia-smi && sudo nvidia-modprobe -u"}},
+		{"Ryzen graphics with little memory", func(r *testRig) { r.listing.Devices[1].Name, r.listing.Devices[1].MemoryBytes = "gfx1036", 512<<20 },
+			0, []string{"too little memory for main"}},
 		{"one driver crashes the list", func(r *testRig) {
 			r.listing = Listing{Problems: []string{"signal: segmentation fault"}}
 			r.alone = map[string]Listing{

@@ -122,7 +122,7 @@ func (e *exam) checkDrivers() {
 			switchOff = fmt.Sprintf("sudo mv %[1]s %[1]s.off", n.place)
 		}
 		e.add(fault, "the driver "+n.library, strings.Join(alone.Problems, "; "),
-			"restart the machine, then install the driver again; to mine without it: "+switchOff)
+			"restart the machine, then install the driver again; the other drivers' cards mine meanwhile\nto switch it off: "+switchOff)
 	}
 	if e.report.Faults() == faults {
 		e.add(fault, "OpenCL", strings.Join(e.Problems, "; "), "restart the machine, then install the graphics driver again")

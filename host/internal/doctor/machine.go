@@ -35,6 +35,11 @@ func (c card) String() string {
 	return fmt.Sprintf("%s %s [%04x:%04x]", c.address, c.vendor.name, c.vendor.id, c.model)
 }
 
+// isPolaris tells the RX 460 to 590, which ROCm 6 and later refuse.
+func (c card) isPolaris() bool {
+	return c.vendor == amd && (c.model>>6 == 0x67c0>>6 || c.model>>5 == 0x6980>>5 || c.model == 0x6fdf)
+}
+
 // intelIntegrated is the address of the graphics inside every Intel processor.
 const intelIntegrated = "0000:00:02.0"
 

@@ -26,8 +26,16 @@ func (e *exam) explainMissing(c card) {
 		}
 	}
 	explained := e.checkKernelDriver(c) || e.checkNodes(c)
-	if !e.listsCardOf(c.vendor) && e.checkRuntime(c.String(), c.vendor) {
+	if c.isPolaris() && !e.offersRusticl(amd) && len(e.Problems) == 0 {
+		e.add(fault, c.String(), "ROCm 6 and later do not run the RX 460 to 590", e.enableRusticl(amd))
+		return
+	}
+	if !c.isPolaris() && !e.listsCardOf(c.vendor) && e.checkRuntime(c.String(), c.vendor) {
 		explained = true
+	}
+	source := c.vendor.source
+	if c.isPolaris() {
+		source = "Mesa"
 	}
 	switch {
 	case explained:
@@ -35,7 +43,7 @@ func (e *exam) explainMissing(c card) {
 		e.add(note, c.String(), "not listed, because OpenCL itself has a fault", "")
 	default:
 		e.add(fault, c.String(), "its drivers are in place, and OpenCL does not list it: they may be older than the card, or have failed on it",
-			"look for errors in: sudo dmesg | grep -i "+c.driver+"\nrestart the machine if a driver was just updated, or else install the newest of "+c.vendor.source)
+			"look for errors in: sudo dmesg | grep -i "+c.driver+"\nrestart the machine if a driver was just updated, or else install the newest of "+source)
 	}
 }
 
@@ -95,7 +103,8 @@ func (e *exam) checkNodes(c card) bool {
 		if !e.exists(node) {
 			fix := "in a container, pass the card in: docker run --device " + node
 			if c.vendor == nvidia {
-				fix = "run sudo nvidia-modprobe -u -c 0; in a container, pass the card in: docker run --gpus all"
+				// The first makes nvidiactl and each card's file, and the second those of unified memory.
+				fix = "run sudo nvidia-smi && sudo nvidia-modprobe -u -c 0; in a container, pass the card in: docker run --gpus all"
 			}
 			e.add(e.faultIfNoCardOf(c.vendor), c.String(), node+" is missing", fix)
 			return true
@@ -123,7 +132,7 @@ func (e *exam) nodesOf(c card) []string {
 	for _, name := range e.glob(pciDevices + c.address + "/drm/renderD*") {
 		nodes = append(nodes, "/dev/dri/"+path.Base(name))
 	}
-	if c.vendor == amd {
+	if c.vendor == amd && !c.isPolaris() {
 		nodes = append(nodes, "/dev/kfd")
 	}
 	return nodes

@@ -1,5 +1,12 @@
 package doctor
 
+import (
+	"cmp"
+	"strings"
+
+	"adit/cl"
+)
+
 // A vendor is a maker of cards, and what its cards need on Linux.
 type vendor struct {
 	id   uint32
@@ -12,13 +19,15 @@ type vendor struct {
 	runtime   packageNames
 	// source is where the driver comes from, on any system.
 	source string
+	// mesaDriver is the name by which Rusticl is told to offer the cards, if it can mine on them.
+	mesaDriver string
 	// hiders are environment variables that can hide cards.
 	hiders []string
 }
 
 var (
 	intel = &vendor{
-		id: 0x8086, name: "Intel", kernelDrivers: []string{"i915", "xe"}, icd: "intel.icd",
+		id: cl.VendorIntel, name: "Intel", kernelDrivers: []string{"i915", "xe"}, icd: "intel.icd", mesaDriver: "iris",
 		libraries: []string{
 			"/usr/lib*/intel-opencl/libigdrcl.so", "/usr/lib/*/intel-opencl/libigdrcl.so", "/usr/local/lib*/intel-opencl/libigdrcl.so",
 		},
@@ -27,7 +36,7 @@ var (
 		hiders:  []string{"ZE_AFFINITY_MASK"},
 	}
 	amd = &vendor{
-		id: 0x1002, name: "AMD", kernelDrivers: []string{"amdgpu"}, icd: "amdocl64.icd",
+		id: cl.VendorAMD, name: "AMD", kernelDrivers: []string{"amdgpu"}, icd: "amdocl64.icd", mesaDriver: "radeonsi",
 		libraries: []string{
 			"libamdocl64.so", "/opt/rocm*/lib/libamdocl64.so", "/opt/rocm*/opencl/lib/libamdocl64.so", "/opt/amdgpu-pro/lib/*/libamdocl*64.so",
 		},
@@ -36,7 +45,7 @@ var (
 		hiders:  []string{"ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"},
 	}
 	nvidia = &vendor{
-		id: 0x10de, name: "NVIDIA", kernelDrivers: []string{"nvidia"}, icd: "nvidia.icd",
+		id: cl.VendorNVIDIA, name: "NVIDIA", kernelDrivers: []string{"nvidia"}, icd: "nvidia.icd",
 		libraries: []string{"libnvidia-opencl.so.1"},
 		runtime:   packageNames{pacman: "opencl-nvidia"},
 		source: "NVIDIA's driver with its OpenCL part (Debian: nvidia-opencl-icd; Ubuntu: sudo ubuntu-drivers install; " +
@@ -61,6 +70,7 @@ type packageNames struct{ apt, dnf, pacman, zypper string }
 
 var (
 	loaderPackage = packageNames{apt: "ocl-icd-libopencl1", dnf: "ocl-icd", pacman: "ocl-icd", zypper: "libOpenCL1"}
+	mesaPackage   = packageNames{apt: "mesa-opencl-icd", dnf: "mesa-libOpenCL", pacman: "opencl-mesa", zypper: "Mesa-libRusticlOpenCL"}
 	poclPackage   = packageNames{apt: "pocl-opencl-icd", dnf: "pocl", pacman: "pocl", zypper: "pocl"}
 )
 
@@ -83,9 +93,41 @@ func (m *machine) install(p packageNames) string {
 	return "install the package that Debian calls " + p.apt
 }
 
+// installOwnRuntime says how to get the vendor's own OpenCL driver.
+func (m *machine) installOwnRuntime(v *vendor) string {
+	return cmp.Or(m.runtimeCommand(v), "install "+v.source)
+}
+
+// installRuntime names Rusticl as well, where the system has no package of the vendor's driver.
 func (m *machine) installRuntime(v *vendor) string {
-	if command := m.installCommand(v.runtime); command != "" {
-		return command
+	if m.runtimeCommand(v) != "" || v.mesaDriver == "" {
+		return m.installOwnRuntime(v)
 	}
-	return "install " + v.source
+	return m.installOwnRuntime(v) + "\nor else " + m.enableRusticl(v)
+}
+
+func (m *machine) runtimeCommand(v *vendor) string {
+	if v == intel && strings.Contains(m.text("/etc/os-release"), "VERSION_CODENAME=trixie") {
+		return "" // Debian 13 has no intel-opencl-icd.
+	}
+	return m.installCommand(v.runtime)
+}
+
+const rusticlLibrary = "libRusticlOpenCL.so.1"
+
+func (m *machine) offersRusticl(v *vendor) bool {
+	return m.findLibrary(rusticlLibrary) != "" && strings.Contains(m.getenv("RUSTICL_ENABLE"), v.mesaDriver)
+}
+
+// enableRusticl gives the steps that are still to be taken.
+func (m *machine) enableRusticl(v *vendor) string {
+	steps := []string{"use Rusticl, the OpenCL of Mesa 23.1 and later (Debian 12 has that in its backports)"}
+	if m.findLibrary(rusticlLibrary) == "" {
+		steps = append(steps, m.install(mesaPackage))
+	}
+	if !strings.Contains(m.getenv("RUSTICL_ENABLE"), v.mesaDriver) {
+		setting := "RUSTICL_ENABLE=" + v.mesaDriver
+		steps = append(steps, "export "+setting, "for the service: sudo systemctl edit adit, and under [Service] write Environment="+setting)
+	}
+	return strings.Join(steps, "\n")
 }
