@@ -6,9 +6,15 @@ import (
 )
 
 var (
-	createKernel  = declare("clCreateKernel")
-	setKernelArg  = declare("clSetKernelArg")
-	releaseKernel = declare("clReleaseKernel")
+	createKernel           = declare("clCreateKernel")
+	setKernelArg           = declare("clSetKernelArg")
+	getKernelWorkGroupInfo = declare("clGetKernelWorkGroupInfo")
+	releaseKernel          = declare("clReleaseKernel")
+)
+
+const (
+	kernelPrivateMemSize    = 0x11b4
+	kernelSpillMemSizeIntel = 0x4109
 )
 
 // A Kernel is an entry point of a program, with its arguments. Only one goroutine may use it at a time.

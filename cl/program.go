@@ -3,6 +3,7 @@ package cl
 import (
 	"errors"
 	"runtime"
+	"strings"
 	"unsafe"
 )
 
@@ -18,6 +19,7 @@ var (
 const (
 	programBinarySizes = 0x1165
 	programBinaries    = 0x1166
+	programKernelNames = 0x1168
 	programBuildLog    = 0x1183
 )
 
@@ -69,6 +71,28 @@ func (c *Context) finishBuild(id uintptr, options string) (*Program, error) {
 func (p *Program) Log() string {
 	log, _ := queryText(getProgramBuildInfo, p.id, p.context.device.id, programBuildLog)
 	return log
+}
+
+// SpilledBytes gives the most that a work-item of any kernel keeps in memory for want of registers. Only Intel's driver
+// and Rusticl are known to answer truly.
+func (p *Program) SpilledBytes() (most uint64, err error) {
+	names, err := queryText(getProgramInfo, p.id, programKernelNames)
+	if err != nil {
+		return 0, err
+	}
+	for name := range strings.SplitSeq(names, ";") {
+		k, err := p.NewKernel(name)
+		if err != nil {
+			return 0, err
+		}
+		arrays, err := queryValue[uint64](getKernelWorkGroupInfo, k.id, p.context.device.id, kernelPrivateMemSize)
+		registers, _ := queryValue[uint64](getKernelWorkGroupInfo, k.id, p.context.device.id, kernelSpillMemSizeIntel)
+		if k.Release(); err != nil {
+			return 0, err
+		}
+		most = max(most, arrays+registers)
+	}
+	return most, nil
 }
 
 // binary gives the built program in the driver's own form. It is empty if the driver keeps none.

@@ -52,11 +52,6 @@ func (t *Tuning) Matches(algorithm string, d *cl.DeviceInfo) bool {
 // Measured says whether the entry was found on the card itself.
 func (t *Tuning) Measured() bool { return t.Basis == "measured" }
 
-// Fits says whether the entry is for an algorithm on a GPU.
-func (t *Tuning) Fits(algorithm, vendor, name string) bool {
-	return t.Algorithm == algorithm && t.Vendor == vendor && strings.Contains(strings.ToLower(name), strings.ToLower(t.Name))
-}
-
 // Tunings gives the shipped table. Of the entries that fit a card, the last is the best.
 var Tunings = sync.OnceValues(func() ([]Tuning, error) {
 	var table struct{ Entry []Tuning }

@@ -13,7 +13,7 @@ import (
 )
 
 // CacheDir is where tests keep compiled programs from one run to the next.
-func CacheDir() string { return filepath.Join(Root(), "build", "test-cache") }
+func CacheDir() string { return filepath.Join(extras(), "cache") }
 
 // Cached gives what a slow function made of the same inputs before, or else calls it. The inputs must name all
 // that the result depends on, except for the caller's own source file. Nothing is kept of a test that has failed.
@@ -24,7 +24,7 @@ func Cached[T any](t testing.TB, inputs []string, compute func() T) (result T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	path := filepath.Join(extras(), "results", fmt.Sprintf("%x.json", sha256.Sum256(fmt.Appendf(source, "%q", inputs))))
+	path := filepath.Join(CacheDir(), "results", fmt.Sprintf("%x.json", sha256.Sum256(fmt.Appendf(source, "%q", inputs))))
 	if saved, err := os.ReadFile(path); err == nil && json.Unmarshal(saved, &result) == nil {
 		return result
 	}

@@ -96,14 +96,14 @@ func Extra(t testing.TB, name string) string {
 	return path
 }
 
-// Sid gives the script that runs a command with today's GPU compilers and drivers, and their versions.
-func Sid(t testing.TB) (script, versions string) {
+// Sid gives the first words of a command that runs with today's GPU compilers and drivers, and their versions.
+func Sid(t testing.TB) (words []string, versions string) {
 	t.Helper()
 	list, err := os.ReadFile(Extra(t, "sid/versions"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return filepath.Join(Root(), "scripts", "sid"), strings.Join(strings.Fields(string(list)), " ")
+	return []string{"env", "ADIT_EXTRAS=" + extras(), filepath.Join(Root(), "scripts", "sid")}, strings.Join(strings.Fields(string(list)), " ")
 }
 
 // Device gives the device that tests run on: the first whose platform's name holds the text of

@@ -36,7 +36,7 @@ type compiler struct {
 func todays(t *testing.T, name string) compiler {
 	t.Helper()
 	sid, versions := testenv.Sid(t)
-	c := compiler{command: []string{sid, name}, version: versions, listing: compileForAMD, libraries: "/usr/lib/amdgcn/bitcode"}
+	c := compiler{command: append(sid, name), version: versions, listing: compileForAMD, libraries: "/usr/lib/amdgcn/bitcode"}
 	if name == "ocloc" {
 		c.listing = compileForArc
 	}

@@ -174,8 +174,8 @@ func (p *Plan) addProgram(name, file string, parameters defines, options ...stri
 	}
 	all := p.vendorDefines()
 	maps.Copy(all, parameters)
-	if p.device.Platform == "Oclgrind" || p.device.Platform == "rusticl" {
-		all[strings.ToUpper(p.device.Platform)] = true
+	if p.device.Platform == "Oclgrind" || p.device.Platform == "rusticl" && p.device.GPU {
+		all["NO_INLINE"] = true
 	}
 	options = append([]string{p.languageOption()}, options...)
 	if !p.optimizes {
