@@ -46,13 +46,13 @@ func TestNoCardOfAMixedRigStopsItsNeighbours(t *testing.T) {
 		mining int
 	}{
 		"an Arc without Resizable BAR beside its twin":   {rigOf("no Resizable BAR", "A770 16 GB", "B580"), 2},
-		"small cards of three vendors":                   {rigOf("GTX 1060", "RX 580 4 GB", "A380"), 2},
+		"small cards of three vendors":                   {rigOf("GTX 1060", "RX 580 4 GB", "A380"), 3},
 		"identical cards":                                {rigOf("A380", "A380", "A380"), 3},
 		"a card whose largest buffer is 256 MiB":         {tiny, 2},
 		"Ryzen graphics under Rusticl, beside two cards": {rigOf("890M (integrated), Linux, Rusticl", "RX 7900", "RTX 3060"), 2},
 		"a driver that can build nothing":                {rigOf("Clover", "A380"), 1},
 		// Two are integrated, two may have too little memory, and Clover's is taken for a card that ROCm lists.
-		"every card": {every, len(every) - 5},
+		"every card": {every, len(every) - 4},
 	} {
 		for _, algorithm := range []string{"144,5", "192,7", "myr-gr"} {
 			t.Run(name+", "+algorithm, func(t *testing.T) {

@@ -9,11 +9,48 @@
 
 #if STEP_ROUND || STEP_LAST
 
-// Gives the number of records. If the layer's space is needed before the end, its references are
-// copied out on the way.
-INLINE uint load_bucket(const step_t *step, uint bucket, record_t *records)
+// A relay's bare records are never read again, and most are still in the cache, which need not write them back.
+INLINE void forget_bucket(const step_t *step, uint bucket)
 {
-    target_t fine = target_at(step, step->places.fine), coarse = target_at(step, step->places.coarse);
+#if BARE && LEAD && ISA_PTX && PTX_ARCH >= 80
+    global uint *records = array_at(step->memory, step->places->fine.records);
+    uint first_line = DIV_UP(bucket * SLOTS * FINE_WORDS, 32), end_line = (bucket + 1) * SLOTS * FINE_WORDS / 32;
+    FOR_TURNS(turn, SLOTS * FINE_WORDS / 32)
+        if (first_line + entry_at(turn) < end_line)
+            __asm__ volatile("discard.global.L2 [%0], 128;" : : "l"(records + 32 * (first_line + entry_at(turn))) : "memory");
+#endif
+}
+
+// Loads a record from anywhere in a coarse bucket. NVIDIA has no load of three words, and each load of a
+// warp's scattered records is slow, so records of an odd length are cut from aligned pairs of words.
+INLINE record_t fetch_record(global const uint *coarse_bucket, uint position, uint words)
+{
+    bool in_pairs = ISA_PTX ? RECORD_STRIDE % 2 == 1 && words > 1 : false;
+    if (!in_pairs)
+        return load_record(coarse_bucket, RECORD_STRIDE, position, words);
+    uint word[MAX_WORDS + 2];
+    FOR_PIECES(w, words + 1, 2) {
+        uint2 pair = ((global const uint2 *)coarse_bucket)[position * RECORD_STRIDE / 2 + w / 2];
+        word[w] = pair.x, word[w + 1] = pair.y;
+    }
+    record_t record;
+    FOR_WORDS(w, words)
+        record.word[w] = position & 1 ? word[w + 1] : word[w];
+    return record;
+}
+
+#if BY_SCAN
+
+#include "equihash/scan.cl"
+
+#else
+
+// Gives the number of records. The work-group meets at a barrier here, so what it has written to local
+// memory before is then in place. If the layer's space is needed before the end, its references are
+// copied out on the way.
+INLINE uint load_bucket(const step_t *step, uint bucket, record_t *records, local uint *list)
+{
+    target_t fine = target_at(step, step->places->fine), coarse = target_at(step, step->places->coarse);
     uint count = min(fine.counters[bucket * COUNTER_STRIDE], (uint)SLOTS);
     size_t mine = bucket * SLOTS + me();
     uint words = COPY_REFERENCES ? RECORD_WORDS : words_for(STRING_BITS);
@@ -32,22 +69,24 @@ INLINE uint load_bucket(const step_t *step, uint bucket, record_t *records)
     }
 
     size_t first_slot = (bucket >> SPLIT_BITS) * COARSE_SLOTS;
-    global const uint *in_coarse = settled_pointer(coarse.records + first_slot * RECORD_STRIDE);
+    global const uint *in_coarse = settled_pointer(records_of(coarse, bucket, BUCKET_BITS) + first_slot * RECORD_STRIDE);
     FOR_TURNS(turn, BY_POSITION ? SLOTS : 0) {
         if (reaches(turn, count, SURE_SLOTS)) {
-            records[turn] = load_record(in_coarse, RECORD_STRIDE, positions[turn], words);
+            records[turn] = fetch_record(in_coarse, positions[turn], words);
 #if COPY_REFERENCES && SIDE_BYTES == 4
             records[turn].side = coarse.sides[first_slot + positions[turn]];
 #endif
         }
     }
 
-    global uint *references = array_at(step->memory, step->places.references) + mine;
+    global uint *references = array_at(step->memory, step->places->references) + mine;
     FOR_TURNS(turn, COPY_REFERENCES ? SLOTS : 0) {
         if (reaches(turn, count, SURE_SLOTS))
             references[turn * LOCAL_SIZE] = SIDE_BYTES == 4 ? records[turn].side : records[turn].word[RECORD_WORDS - 1];
     }
+    sync_group();
     return count;
 }
 
+#endif
 #endif

@@ -5,6 +5,8 @@
 INLINE void hash_tile(const step_t *step, const blake2b_midstate_t *midstate, uint first, uint end)
 {
     constant format_t *format = &HASHED;
+    // The last tile may run past the last string. Among millions, rehash can be left to refuse those few.
+    bool keeps_all = INDEX_BITS > 24 && format->log_rows > 0;
     record_t records[HASHES * STRINGS_PER_HASH];
     open_bins(step->bins, format);
 
@@ -18,12 +20,12 @@ INLINE void hash_tile(const step_t *step, const blake2b_midstate_t *midstate, ui
             uint index = number * STRINGS_PER_HASH + string;
             cut_string(record, &digest, string);
             address_record(record, index << (32 - INDEX_BITS), 0, format);
-            if (index >= min(end * STRINGS_PER_HASH, 1u << INDEX_BITS))
+            if (!keeps_all && index >= min(end * STRINGS_PER_HASH, 1u << INDEX_BITS))
                 record->bin = NO_BIN;
         }
     }
 
     if (USES(format, RUNS))
         sync_group();
-    write_records(step, records, 0, format, target_at(step, step->places.hashed));
+    write_records(step, records, keeps_all ? format->most : 0, format, target_at(step, step->places->hashed), first);
 }

@@ -1,21 +1,24 @@
 // The last round wants records that agree in all their STRING_BITS, which one word holds. Few do, so
 // nothing is sorted: a map of their lowest MAP_BITS finds the suspects, and only those are compared.
 //
-//   | map: for 16 values a word, "seen twice" above "seen" | suspects: string bits and slot |
+//   | map: for 16 values a word, "seen twice" above "seen" | suspects: string bits and slot | a scan's list |
 //
-// A candidate is its bucket, and then its two slots as a table of pairs would hold them.
+// A candidate is its bucket, and then its two slots as a table of pairs would hold them. With BARE
+// records it is a node of retrace.cl.
 
 #define MAP_WORDS (1 << (MAP_BITS - 4))
 
 // This many neighbours share the comparisons of one suspect.
 #define COMPARERS 8
 
-INLINE void add_candidate(const step_t *step, uint bucket, uint slot, uint other_slot)
+INLINE void add_candidate(const step_t *step, uint bucket, uint2 suspect, uint other_slot)
 {
-    target_t candidates = target_at(step, step->places.next);
+    target_t candidates = target_at(step, step->places->next);
     uint number = atomic_inc(candidates.counters);
-    if (number < CANDIDATES)
-        ((global uint2 *)candidates.records)[number] = (uint2)(bucket, (slot << 16 | other_slot) << (16 - SLOT_BITS));
+    if (BARE && number < CANDIDATES)
+        ((global uint4 *)candidates.records)[number] = (uint4)(bucket, number, suspect.x, 0);
+    else if (number < CANDIDATES)
+        ((global uint2 *)candidates.records)[number] = (uint2)(bucket, (suspect.y << 16 | other_slot) << (16 - SLOT_BITS));
 }
 
 INLINE void find_candidates(const step_t *step, uint bucket)
@@ -23,15 +26,14 @@ INLINE void find_candidates(const step_t *step, uint bucket)
     local uint *map = step->scratch, *suspect_count = &step->bins->spare;
     local uint2 *suspects = (local uint2 *)(map + MAP_WORDS);
 
-    record_t records[TURNS(SLOTS)];
-    uint count = load_bucket(step, bucket, records);
     UNROLL
     for (uint turn = 0; turn < TURNS(MAP_WORDS / 4); turn++)
         if (reaches(turn, MAP_WORDS / 4, MAP_WORDS / 4))
             ((local uint4 *)map)[entry_at(turn)] = 0;
     if (me() == 0)
         *suspect_count = 0;
-    sync_group();
+    record_t records[TURNS(SLOTS)];
+    uint count = load_bucket(step, bucket, records, (local uint *)(suspects + SUSPECTS));
     if (count < SURE_SLOTS)
         return;
 
@@ -56,6 +58,7 @@ INLINE void find_candidates(const step_t *step, uint bucket)
     }
     sync_group();
 
+    forget_bucket(step, bucket);
     uint suspected = min(*suspect_count, (uint)SUSPECTS);
     for (uint i = me() / COMPARERS; i < suspected; i += LOCAL_SIZE / COMPARERS) {
         uint2 suspect = suspects[i];
@@ -65,6 +68,6 @@ INLINE void find_candidates(const step_t *step, uint bucket)
         NO_UNROLL
         for (uint j = me() % COMPARERS; j < i; j += COMPARERS)
             if (suspects[j].x == suspect.x)
-                add_candidate(step, bucket, suspect.y, suspects[j].y);
+                add_candidate(step, bucket, suspect, suspects[j].y);
     }
 }

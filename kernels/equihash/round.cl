@@ -5,11 +5,11 @@
 //   | sorted records | keys: a word each | pairs: an entry each |
 //
 // A sorted record is the bits below the key and, at the top of its last word, its slot in the
-// bucket. An entry of the table of pairs is the top halves of two such words.
+// bucket. An entry of the table of pairs is the top halves of two such words. BARE records need neither.
 
 #define KEYS (1 << KEY_BITS)
 #define REST_BITS (STRING_BITS - KEY_BITS)
-#define SORTED_WORDS DIV_UP(REST_BITS + SLOT_BITS, 32)
+#define SORTED_WORDS DIV_UP(REST_BITS + (BARE ? 0 : SLOT_BITS), 32)
 
 // An entry of the list is | place of the later record | distance back to the other, less one |.
 // It is stored less its own place in the list, which makes all of one record's entries equal.
@@ -20,8 +20,8 @@ typedef ushort pair_t;
 typedef uint pair_t;
 #endif
 
-// Few records have more partners than this, so more are listed in a loop.
-#define USUAL_PARTNERS 4
+// Few records have more partners than four. NVIDIA lists so many without a branch; for the others a loop is cheaper.
+#define USUAL_PARTNERS (ISA_PTX ? 4 : 0)
 
 typedef struct {
     local uint *sorted, *keys;
@@ -50,13 +50,12 @@ INLINE void store_sorted(sorter_t sorter, uint place, const record_t *record)
         store_local_piece(sorter.sorted + w * SLOTS, plane_width(w), place, get_piece(record, w));
 }
 
-// Each key starts as key << 16, so that atomic_inc gives a record a ticket of both key and rank.
 INLINE void clear_keys(sorter_t sorter)
 {
     UNROLL
     for (uint turn = 0; turn < TURNS(KEYS / 4); turn++)
         if (reaches(turn, KEYS / 4, KEYS / 4))
-            ((local uint4 *)sorter.keys)[entry_at(turn)] = (4 * entry_at(turn) + (uint4)(0, 1, 2, 3)) << 16;
+            ((local uint4 *)sorter.keys)[entry_at(turn)] = first_ticket(4 * entry_at(turn)) + (uint4)(0, 1, 2, 3) * first_ticket(1);
 }
 
 // Turns each key's count into | its first place in the list of pairs | its first sorted place |.
@@ -70,7 +69,7 @@ INLINE void place_keys(sorter_t sorter, local uint *total)
             continue;
         bool mine = entry_at(turn) < KEYS / 4;
         uint4 size = mine ? keys[entry_at(turn)] & 0xffffu : 0;
-        size += size * (size - 1) << 15;
+        size += size * (size - 1 & 0xffffu) << 15;
         uint start = lane_reserve(total, size.x + size.y + size.z + size.w);
         if (mine)
             keys[entry_at(turn)] = start + (uint4)(0, size.x, size.x + size.y, size.x + size.y + size.z);
@@ -80,23 +79,24 @@ INLINE void place_keys(sorter_t sorter, local uint *total)
 // Puts a record in its sorted place, and lists its pairs with the records of lower rank.
 INLINE void sort_record(sorter_t sorter, record_t *record, uint slot, uint ticket)
 {
-    uint rank = low_bits(ticket, 16), start = sorter.keys[ticket >> 16];
+    uint rank = low_bits(ticket, 16), start = *issuer_of(sorter.keys, ticket);
     uint place = low_bits(start, 16) + rank;
     uint last = SORTED_WORDS - 1, rest = last < words_for(REST_BITS) ? record->word[last] : 0;
-    record->word[last] = with_top_of(rest, SLOT_BITS, slot << (32 - SLOT_BITS));
+    if (!BARE)
+        record->word[last] = with_top_of(rest, SLOT_BITS, slot << (32 - SLOT_BITS));
     store_sorted(sorter, place, record);
 
-    uint first = (start >> 16) + rank * (rank - 1) / 2;
-    uint partners = min(rank, room_left(PAIRS, first));
-    uint entry = (place << DISTANCE_BITS) - first;
+    // Only copies of one string gather too many partners for a distance. The rest then make up pairs of no worth.
+    uint first = (start >> 16) + rank * (rank - 1) / 2, entry = settled((place << DISTANCE_BITS) - first);
+    uint end = min(first + rank, (uint)PAIRS);
+    local pair_t *pair = sorter.pairs + first;
     UNROLL
-    for (uint i = 0; i < USUAL_PARTNERS; i++)
-        if (i < partners)
-            sorter.pairs[first + i] = entry;
-    // A distance too long to store wraps, and repeats a pair: only copies of one string gather so many.
+    for (int i = 0; i < USUAL_PARTNERS; i++)
+        if (i < (int)(end - first))
+            pair[i] = entry;
     NO_UNROLL
-    for (uint i = USUAL_PARTNERS; i < partners; i++)
-        sorter.pairs[first + i] = entry - (i >> DISTANCE_BITS << DISTANCE_BITS);
+    for (pair += USUAL_PARTNERS; pair < sorter.pairs + end; pair++)
+        *pair = entry;
 }
 
 // Gives the XOR of a listed pair, and the pair's entry for the table.
@@ -116,12 +116,17 @@ INLINE bool cancels(const record_t *sum)
 }
 
 // A reference is | the pair, in PAIR_BITS | its bucket |. The pair is its number in the table or,
-// where a record has room for them, its two slots; the second may lose its lowest bits.
+// where a record has room for them, its two slots; the second may lose its lowest bits. A BARE record
+// names no pair, and its bucket only if there is room.
 INLINE void refer_to_pair(record_t *sum, uint bucket, uint number, uint slots)
 {
-    uint pair = PAIR_TABLE ? number << (32 - PAIR_BITS) : with_top_of(slots << 16 >> SLOT_BITS, SLOT_BITS, slots);
     uint rest = bucket << (32 - BUCKET_BITS);
+#if BARE
+    address_record(sum, rest, 0, &OUT);
+#else
+    uint pair = PAIR_TABLE ? number << (32 - PAIR_BITS) : with_top_of(slots << 16 >> SLOT_BITS, SLOT_BITS, slots);
     address_record(sum, with_top_of(rest >> PAIR_BITS, PAIR_BITS, pair), rest << (32 - PAIR_BITS), &OUT);
+#endif
 }
 
 INLINE void pair_bucket(const step_t *step, uint bucket)
@@ -130,11 +135,10 @@ INLINE void pair_bucket(const step_t *step, uint bucket)
     local uint *keys = step->scratch + SORTED_WORDS * SLOTS, *total = &step->bins->spare;
     sorter_t sorter = {step->scratch, keys, (local pair_t *)(keys + KEYS)};
 
-    record_t records[TURNS(SLOTS)];
-    uint count = load_bucket(step, bucket, records);
     clear_keys(sorter);
     open_bins(step->bins, format);
-    sync_group();
+    record_t records[TURNS(SLOTS)];
+    uint count = load_bucket(step, bucket, records, sorter.sorted);
     if (count < SURE_SLOTS)
         return;
 
@@ -145,6 +149,7 @@ INLINE void pair_bucket(const step_t *step, uint bucket)
     }
     sync_group();
 
+    forget_bucket(step, bucket);
     place_keys(sorter, total);
     sync_group();
 
@@ -157,7 +162,7 @@ INLINE void pair_bucket(const step_t *step, uint bucket)
     uint pairs = min(*total >> 16, (uint)PAIRS);
     if (pairs < SURE_PAIRS)
         return;
-    global uint *table = array_at(step->memory, step->places.pairs) + bucket * PAIRS + me();
+    global uint *table = array_at(step->memory, step->places->pairs) + bucket * PAIRS + me();
     record_t sums[TURNS(PAIRS)];
     FOR_TURNS(turn, PAIRS) {
         record_t *sum = &sums[turn];
@@ -172,5 +177,5 @@ INLINE void pair_bucket(const step_t *step, uint bucket)
                 sum->bin = NO_BIN;
         }
     }
-    write_records(step, sums, DROP_ZEROS ? 0 : SURE_PAIRS, format, target_at(step, step->places.next));
+    write_records(step, sums, DROP_ZEROS ? 0 : SURE_PAIRS, format, target_at(step, step->places->next), bucket);
 }

@@ -7,6 +7,7 @@
 //
 // The buckets that one work-group can write to are its bins.
 
+#include "equihash/log.cl"
 #include "equihash/memory.cl"
 #include "equihash/record.cl"
 
@@ -23,13 +24,14 @@ typedef struct {
     uint capacity, counter_stride; // of a bin
     uint most;                     // records from one work-group
     uint crew_turns;               // that a crew needs for nearly any run, or 0 if runs have no crews
-    uint tagged;                   // the reference covers the bin bits, so RUNS keeps bins in a list of tags
+    uint tag_bytes;                // if a record has no room for its bin, RUNS keeps that in a list of tags
+    uint log_rows;                 // if not 0, the work-group notes its runs in a log
 } format_t;
 
 #define FORMAT(of)                                                                                 \
     {of##_METHOD,     of##_WORDS,     of##_REFERENCE_BITS, of##_BIN_AT,         of##_BIN_BITS,     \
      of##_SIDE_BYTES, of##_SIDE_BITS, of##_CAPACITY,       of##_COUNTER_STRIDE, of##_MOST,         \
-     of##_CREW_TURNS, of##_TAGGED}
+     of##_CREW_TURNS, of##_TAG_BYTES, of##_LOG_ROWS}
 
 #if HASHES
 constant format_t HASHED = FORMAT(HASHED);
@@ -45,24 +47,34 @@ constant format_t OUT = FORMAT(OUT);
 #define USES(format, which) ((METHODS >> (which) & 1) != 0 && (format)->method == (which))
 
 typedef struct {
-    global uint *records, *sides, *counters;
+    global uint *records, *upper, *sides, *counters, *log;
 } target_t;
+
+// A counting sort draws tickets with atomic_inc: | the counter's offset in bytes | the rank, in 16 bits |.
+INLINE uint first_ticket(uint counter)
+{
+    return 4 * counter << 16;
+}
+
+INLINE local uint *issuer_of(local uint *counters, uint ticket)
+{
+    return (local uint *)((local uchar *)counters + (ticket >> 16));
+}
 
 // What RUNS knows of each bin.
 typedef struct {
-    uint2 run[MAX_BINS]; // from describe_run
-    // At first bin << 16, so that atomic_inc gives a ticket of both bin and rank.
-    // Later, what makes a ticket a place in the stage.
-    uint ticket[MAX_BINS];
+    uint ticket[MAX_BINS]; // at first the next ticket; later, what makes a ticket a place in the stage
     uint staged;
-    uint spare; // a counter for the step's own use
-    uint job;   // from relay.cl
+    uint row;    // of the log
+    uint spare;  // a counter for the step's own use
+    uint listed; // by scan.cl
+    uint job;    // from relay.cl
 } bins_t;
 
 // What a work-group works with.
 typedef struct {
     memory_t memory;
-    places_t places;
+    const places_t *places;
     local uint *scratch;
     local bins_t *bins;
 } step_t;
@@ -71,8 +83,15 @@ typedef struct {
 
 INLINE target_t target_at(const step_t *step, buckets_t buckets)
 {
-    return (target_t){array_at(step->memory, buckets.records), array_at(step->memory, buckets.sides),
-                      array_at(step->memory, buckets.counters)};
+    memory_t memory = step->memory;
+    return (target_t){array_at(memory, buckets.records), array_at(memory, buckets.upper), array_at(memory, buckets.sides),
+                      array_at(memory, buckets.counters), array_at(memory, buckets.log)};
+}
+
+// The array that holds one of 2^bits buckets.
+INLINE global uint *records_of(target_t target, uint bucket, uint bits)
+{
+    return HALVES && bucket >> (bits - 1) ? target.upper : target.records;
 }
 
 // Makes string bits a record: picks its bin, and adds its reference. That stands at the top of
@@ -81,10 +100,10 @@ INLINE void address_record(record_t *record, uint reference, uint more, constant
 {
     uint last = format->words - 1, bits = format->reference_bits;
     record->bin = bit_field(record->word, format->bin_at, format->bin_bits);
-    if (format->side_bytes)
-        record->side = bit_field(record->word, format->bin_at - format->side_bits, format->side_bits);
+    if (format->side_bytes == 1)
+        record->side = bit_field(record->word, format->bin_at - format->side_bits, format->side_bits + format->bin_bits);
     if (format->side_bytes == 4) {
-        record->side = with_top_of(record->side, bits, reference);
+        record->side = with_top_of(bit_field(record->word, format->bin_at - format->side_bits, format->side_bits), bits, reference);
     } else if (bits <= 32) {
         record->word[last] = with_top_of(record->word[last], bits, reference);
     } else {
@@ -100,7 +119,7 @@ INLINE void open_bins(local bins_t *bins, constant format_t *format)
         UNROLL
         for (uint turn = 0; turn < TURNS(MAX_BINS); turn++)
             if (reaches(turn, 1 << format->bin_bits, 1 << format->bin_bits))
-                bins->ticket[entry_at(turn)] = entry_at(turn) << 16;
+                bins->ticket[entry_at(turn)] = first_ticket(entry_at(turn));
     }
     if (me() == 0)
         bins->staged = bins->spare = 0;
@@ -115,11 +134,12 @@ INLINE bool exists(const record_t *records, uint turn, uint sure)
 #include "equihash/write_direct.cl"
 
 // Writes each work-item's records, one for each turn. The work-group's first `sure` all exist.
-// The whole work-group must call it, and it takes over the scratch memory.
-INLINE void write_records(const step_t *step, record_t *records, uint sure, constant format_t *format, target_t target)
+// The whole work-group must call it, and it takes over the scratch memory. `origin` is for the log.
+INLINE void write_records(const step_t *step, record_t *records, uint sure, constant format_t *format, target_t target,
+                          uint origin)
 {
     if (USES(format, RUNS))
-        write_runs(step, records, sure, format, target);
+        write_runs(step, records, sure, format, target, origin);
     if (USES(format, SINGLE))
         write_singly(records, sure, format, target);
     if (USES(format, SECTORS))

@@ -2,7 +2,8 @@
 
 #include "equihash/stage.cl"
 
-INLINE void write_runs(const step_t *step, record_t *records, uint sure, constant format_t *format, target_t target)
+INLINE void write_runs(const step_t *step, record_t *records, uint sure, constant format_t *format, target_t target,
+                       uint origin)
 {
     local bins_t *bins = step->bins;
     uint bin_count = 1 << format->bin_bits;
@@ -14,6 +15,7 @@ INLINE void write_runs(const step_t *step, record_t *records, uint sure, constan
     sync_group();
 
     // Reserve room for each run, in its bucket and in the stage.
+    uint row = format->log_rows && me() == LOCAL_SIZE - 1 ? atomic_inc(target.counters + bin_count) : 0;
     uint length[TURNS(MAX_BINS)], first_slot[TURNS(MAX_BINS)], first_place[TURNS(MAX_BINS)];
     UNROLL
     for (uint turn = 0; turn < TURNS(MAX_BINS); turn++) {
@@ -26,24 +28,31 @@ INLINE void write_runs(const step_t *step, record_t *records, uint sure, constan
         if (any_lane_below(bin, bin_count))
             first_place[turn] = lane_reserve(&bins->staged, length[turn]);
         if (bin < bin_count)
-            bins->ticket[bin] = first_place[turn] - (bin << 16);
+            bins->ticket[bin] = first_place[turn] - first_ticket(bin);
     }
     sync_group();
 
     // Fill the stage. The global atomics' answers are not needed until that is done.
     stage_t stage = stage_in(step->scratch, format);
     FOR_TURNS(turn, format->most) {
-        uint ticket = tickets[turn], bin = ticket >> 16;
+        uint ticket = tickets[turn];
         if ((turn + 1) * LOCAL_SIZE <= sure || ticket != NO_BIN)
-            stage_record(stage, format, bins->ticket[bin] + ticket, &records[turn], bin);
+            stage_record(stage, format, *issuer_of(bins->ticket, ticket) + ticket, &records[turn], ticket / first_ticket(1));
     }
     UNROLL
     for (uint turn = 0; turn < TURNS(MAX_BINS); turn++) {
         uint bin = entry_at(turn);
         if (bin < bin_count)
-            bins->run[bin] = describe_run(format, bin, first_place[turn], first_slot[turn], length[turn]);
+            stage.runs[bin] = describe_run(format, bin, first_place[turn], first_slot[turn], length[turn]);
     }
+    if (format->log_rows && me() == LOCAL_SIZE - 1)
+        target.log[bins->row = row] = origin;
     sync_group();
 
-    copy_stage(stage, bins, sure, format, target);
+    copy_stage(stage, bins->staged, sure, format, target);
+    UNROLL
+    for (uint turn = 0; turn < TURNS(MAX_BINS); turn++)
+        if (format->log_rows && reaches(turn, bin_count, bin_count))
+            log_row(target.log, format->log_rows, format->bin_bits, bins->row)[entry_at(turn)] =
+                logged_run(first_slot[turn], length[turn]);
 }

@@ -9,9 +9,9 @@ import (
 
 // As kernels/equihash/memory.cl has them.
 const (
-	maxArenas  = 4
+	maxArenas  = 8
 	placeWords = 32
-	arenaShift = 30
+	arenaShift = 29
 )
 
 // An array is a stretch of device memory that is needed only at some of a solver's steps.
@@ -29,7 +29,12 @@ func (a *array) place() uint32 {
 	if a == nil {
 		return 0
 	}
-	return uint32(a.arena)<<arenaShift | uint32(a.offset/placeWords)
+	return a.placeBefore(0)
+}
+
+// placeBefore is the address that lies some words before the array's, even if that is before its arena.
+func (a *array) placeBefore(words uint64) uint32 {
+	return uint32(a.arena)<<arenaShift | uint32((a.offset-words)/placeWords)%(1<<arenaShift)
 }
 
 func (a *array) end() uint64 { return a.offset + divUp(a.words, placeWords)*placeWords }

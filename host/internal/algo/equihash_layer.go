@@ -10,6 +10,7 @@ import (
 const (
 	writeTwoPass  = "two-pass" // runs to coarse buckets, and a split moves the records
 	writePosition = "position" // runs to coarse buckets, and a split moves only their positions
+	writeScan     = "scan"     // runs to coarse buckets, in which each bucket's work-group looks for its own
 	writeOnePass  = "one-pass" // runs straight to the buckets
 	writeSingle   = "single"   // one record at a time
 	writeSectors  = "sectors"  // one padded record at a time, by two work-items
@@ -20,6 +21,8 @@ type puzzle struct {
 	n, k        int
 	bucketBits  int // of each digit, told by a record's bucket and so not stored
 	droppedBits int // at the end of each string, left for the last check
+	// bare says that records name no pair, so a candidate's are searched for; see kernels/equihash/retrace.cl.
+	bare bool
 }
 
 func (z puzzle) digitBits() int      { return z.n / (z.k + 1) }
@@ -44,11 +47,13 @@ type layer struct {
 	// searchBits is how much of a reference may be left for expand to search for, and cutBits how much
 	// of the pair's second slot is.
 	searchBits, cutBits int
+	// writers is the most work-groups that write the layer.
+	writers int
 
 	slots, coarseSlots int // in a bucket
 	pairs              int // from one bucket of the layer before
 	// A bucket with less than these is given up.
-	sureSlots, surePairs int
+	sureSlots, surePairs, sureCoarseSlots int
 }
 
 // size works out the capacities. A solution needs about 2^(k+1) records to survive, so they leave
@@ -66,17 +71,21 @@ func (l *layer) size(scale float64) {
 	l.coarseSlots = roundUp(coarse+4*math.Sqrt(coarse), 32)
 	l.pairs = roundUp(crowded+3.2*math.Sqrt(5*crowded), 8)
 	l.sureSlots = int(max(sparse-5.5*math.Sqrt(sparse), 0))
+	sparseCoarse := sparse * float64(int(1)<<l.splitBits)
+	l.sureCoarseSlots = int(max(sparseCoarse-5.5*math.Sqrt(sparseCoarse), 0))
 	l.surePairs = int(max(sparse-5*math.Sqrt(5*sparse), 0))
 }
 
 func wordsFor(bits int) int { return divUp(bits, 32) }
 
 func (l *layer) isSplit() bool      { return l.write == writeTwoPass || l.write == writePosition }
+func (l *layer) isCoarse() bool     { return l.isSplit() || l.write == writeScan }
+func (l *layer) isFetched() bool    { return l.byPosition() || l.write == writeScan }
 func (l *layer) splitName() string  { return fmt.Sprint("split", l.number) }
 func (l *layer) byPosition() bool   { return l.write == writePosition }
 func (l *layer) coarseBuckets() int { return l.buckets() >> l.splitBits }
 func (l *layer) slotBits() int      { return bits.Len(uint(l.slots - 1)) }
-func (l *layer) hasTable() bool     { return l.number > 0 && l.parentSlotBits == 0 }
+func (l *layer) hasTable() bool     { return l.number > 0 && !l.bare && l.parentSlotBits == 0 }
 
 // pairBits is what a reference needs to name a pair within its bucket.
 func (l *layer) pairBits() int {
@@ -89,7 +98,7 @@ func (l *layer) pairBits() int {
 // spareTable lets references hold their pairs' slots, if that makes no record longer.
 func (l *layer) spareTable(parent *layer) {
 	// To find the rest of a slot, expand needs the strings of both layers.
-	searchable := !l.copied && l.written().sideBytes != 4 && !parent.copied && !parent.byPosition()
+	searchable := !l.copied && l.written().sideBytes != 4 && !parent.copied && !parent.isFetched()
 	direct := *l
 	direct.parentSlotBits = parent.slotBits()
 	for ; direct.cutBits <= onlyIf(searchable, l.searchBits); direct.cutBits++ {
@@ -111,7 +120,7 @@ func (l *layer) windowBits() int {
 		// A candidate has only two records here, and all its leaves search for them, so a window may be wide.
 		words, shorter = 1, l.stringBits() <= 24
 	}
-	return onlyIf(shorter && l.write == writeTwoPass, min(32*words-l.stringBits(), positionBits))
+	return onlyIf(shorter && l.write == writeTwoPass && !l.bare, min(32*words-l.stringBits(), positionBits))
 }
 
 // window is the number of coarse records in one, or 0.
@@ -124,6 +133,7 @@ func (l *layer) stringBits() int {
 	return l.n - l.droppedBits - l.number*l.digitBits() - l.bucketBits
 }
 
+// referenceBits is what tells a record's origin: a string's index, or a bucket and, unless records are bare, a pair in it.
 func (l *layer) referenceBits() int {
 	if l.number == 0 {
 		return l.indexBits()
@@ -133,26 +143,30 @@ func (l *layer) referenceBits() int {
 
 // written is the format in which hashing or a round writes the layer.
 func (l *layer) written() format {
-	f := format{
-		words: wordsFor(l.stringBits() + l.referenceBits()), referenceBits: l.referenceBits(),
-		binAt: l.stringBits(), binBits: l.bucketBits, capacity: l.slots,
-	}
-	if l.isSplit() {
-		f.binAt, f.binBits = l.stringBits()+l.splitBits, l.bucketBits-l.splitBits
+	f := format{referenceBits: l.referenceBits(), binAt: l.stringBits() + l.splitBits, binBits: l.bucketBits - l.splitBits, capacity: l.slots}
+	if l.isCoarse() {
 		f.capacity = l.coarseSlots
 	}
+	kept := l.stringBits()
 	switch l.write {
 	case writeTwoPass:
-		f.words = wordsFor(f.binAt + l.referenceBits())
-	case writePosition:
+		kept += l.splitBits
+	case writePosition, writeScan:
 		f.sideBytes, f.sideBits = 1, l.splitBits
-		if bare := wordsFor(l.stringBits()); bare < f.words && l.referenceBits()+l.splitBits <= 32 {
-			f.words, f.sideBytes = bare, 4
-		}
 	case writeSingle:
 		f.method = methodSingle
 	case writeSectors:
 		f.method = methodSectors
+	}
+	f.words = wordsFor(kept + f.referenceBits)
+
+	// A reference that would take a word of its own is put elsewhere, if it can be.
+	switch {
+	case wordsFor(kept) == f.words:
+	case l.bare && f.method == methodRuns:
+		f.words, f.referenceBits, f.logRows = wordsFor(kept), 0, l.writers
+	case l.byPosition() && f.referenceBits+l.splitBits <= 32:
+		f.words, f.sideBytes = wordsFor(kept), 4
 	}
 	return f
 }
@@ -162,22 +176,20 @@ func (l *layer) final() format {
 	if !l.isSplit() {
 		return l.written()
 	}
-	f := format{
-		words: wordsFor(l.stringBits() + l.referenceBits()), referenceBits: l.referenceBits(),
-		binAt: l.stringBits(), binBits: l.splitBits, capacity: l.slots,
+	f := format{referenceBits: onlyIf(!l.bare, l.referenceBits()), binAt: l.stringBits(), binBits: l.splitBits, capacity: l.slots}
+	if l.window() > 0 {
+		f.referenceBits = l.windowBits()
 	}
+	f.words = wordsFor(l.stringBits() + f.referenceBits)
 	if l.byPosition() {
 		f.words, f.referenceBits, f.binAt = 1, 32-l.splitBits, 0
-	}
-	if l.window() > 0 {
-		f.words, f.referenceBits = wordsFor(l.stringBits()+l.windowBits()), l.windowBits()
 	}
 	return f
 }
 
 // read is the format of the records that a round loads.
 func (l *layer) read() format {
-	if l.byPosition() {
+	if l.isFetched() {
 		return l.written()
 	}
 	return l.final()

@@ -8,19 +8,23 @@ type twin [2]*array
 
 // A bucketArrays is buckets_t of kernels/equihash/memory.cl.
 type bucketArrays struct {
-	records, sides twin
-	counters       int // words into the nonce's counters
+	records, sides, log twin
+	// upper is set if the records are in two arrays, and holds the upper half of the buckets.
+	upper    twin
+	counters int // words into the nonce's counters
 }
 
 type layerArrays struct {
 	coarse, fine      bucketArrays
 	pairs, references twin
-	relay             int // words into the nonce's counters
+	// nodes are what kernels/equihash/retrace.cl finds in the layer.
+	nodes            twin
+	relay, nodeCount int // words into the nonce's counters
 }
 
 // written is where hashing or a round puts the layer.
 func (a *layerArrays) written(l *layer) bucketArrays {
-	if l.isSplit() {
+	if l.isCoarse() {
 		return a.coarse
 	}
 	return a.fine
@@ -31,6 +35,7 @@ type solverMemory struct {
 	layers         []layerArrays
 	candidates     twin
 	candidateCount twin
+	leaves         twin
 	counters       twin
 	counterWords   int
 
@@ -38,10 +43,13 @@ type solverMemory struct {
 	// arenaWords is set once the arrays are packed.
 	arenaWords []uint64
 	steps      int
+	// An array of more words than largestArray is cut in two, if it can be; halves says that one was.
+	largestArray uint64
+	halves       bool
 }
 
-func newSolverMemory(z puzzle, layers []*layer, steps []*step) *solverMemory {
-	m := &solverMemory{steps: len(steps)}
+func newSolverMemory(z puzzle, layers []*layer, steps []*step, largestArray uint64) *solverMemory {
+	m := &solverMemory{steps: len(steps), largestArray: largestArray}
 	find := func(match func(*step) bool) int { return slices.IndexFunc(steps, match) }
 	end := len(steps) - 1
 	for _, l := range layers {
@@ -53,52 +61,76 @@ func newSolverMemory(z puzzle, layers []*layer, steps []*step) *solverMemory {
 				born = fused - len(steps)
 			}
 		}
-		split := find(func(s *step) bool { return s.reads == l && s.splits() })
-		paired := find(func(s *step) bool { return s.reads == l && s.kind != stepSplit })
-		m.layers = append(m.layers, m.addLayer(l, born, split, paired, end))
+		life := layerLife{
+			born: born, traced: end,
+			split:  find(func(s *step) bool { return s.reads == l && s.splits() }),
+			paired: find(func(s *step) bool { return s.reads == l && s.pairs() }),
+		}
+		if z.bare {
+			life.traced = find(func(s *step) bool { return s.reads == l && s.kind == stepRetrace })
+		}
+		m.layers = append(m.layers, m.addLayer(l, life))
 	}
-	m.candidates = m.add(2*z.candidates(), end-1, end)
+	last := find(func(s *step) bool { return s.kind == stepLast })
+	m.candidates = m.add(z.candidateWords()*z.candidates(), last, end)
+	m.leaves = m.add(onlyIf(z.bare, z.candidates()<<z.k), last+1, end)
 	m.candidateCount = m.add(1, 0, 2*len(steps))
 	m.counters = m.add(m.counterWords, 0, 2*len(steps))
 	return m
 }
 
-// addLayer adds a layer's arrays, given the steps that write, split and pair it, and the last of all.
-func (m *solverMemory) addLayer(l *layer, born, split, paired, end int) (a layerArrays) {
-	// Expanding needs the references, and whatever leads to them.
-	referencesNeeded := end
+// A layerLife is the steps that write, split and pair a layer, and that follow the candidates through it.
+type layerLife struct{ born, split, paired, traced int }
+
+func (m *solverMemory) addLayer(l *layer, life layerLife) (a layerArrays) {
+	// Tracing needs the references, and whatever leads to them. Of bare records, it needs those that were written first.
+	referencesNeeded := life.traced
 	if l.copied {
-		referencesNeeded = paired
-		a.references = m.add(l.buckets()*l.slots, paired, end)
+		referencesNeeded = life.paired
+		a.references = m.add(l.buckets()*l.slots, life.paired, life.traced)
 	}
 	if l.hasTable() {
-		a.pairs = m.add(l.buckets()*l.pairs, born, end)
+		a.pairs = m.add(l.buckets()*l.pairs, life.born, life.traced)
 	}
-	filled := born
-	if l.isSplit() {
-		filled = split
-		f, slots := l.written(), l.coarseBuckets()*l.coarseSlots
-		recordsNeeded, sidesNeeded := split, split
-		switch {
-		case f.sideBytes == 1, l.window() > 0:
-			recordsNeeded = referencesNeeded
-		case f.sideBytes == 4:
-			recordsNeeded, sidesNeeded = paired, referencesNeeded
-		}
-		a.coarse = bucketArrays{
-			records:  m.add(slots*f.words, born, recordsNeeded),
-			sides:    m.add(slots*f.sideBytes/4, born, sidesNeeded),
-			counters: m.addCounters(l.coarseBuckets()),
-		}
+	if l.bare {
+		a.nodes, a.nodeCount = m.add(nodeWords*maxNodes, life.traced, life.traced+1), m.addCounters(1)
 	}
-	if split == paired {
+	if life.split == life.paired {
 		a.relay = m.addCounters((1 + l.coarseBuckets()) * sectorWords)
 	}
-	a.fine = bucketArrays{
-		records:  m.add(l.buckets()*l.slots*l.final().stride(), filled, referencesNeeded),
-		counters: m.addCounters(l.buckets() * l.final().counterStride()),
+	if !l.isCoarse() {
+		a.fine = m.addBuckets(l.written(), l.buckets(), life.born, referencesNeeded, referencesNeeded)
+		return a
+	}
+
+	recordsNeeded, sidesNeeded, fineNeeded := life.split, life.split, referencesNeeded
+	switch f := l.written(); {
+	case l.bare:
+		recordsNeeded, sidesNeeded, fineNeeded = life.traced, life.traced, life.paired
+	case f.sideBytes == 1, l.window() > 0:
+		recordsNeeded = referencesNeeded
+	case f.sideBytes == 4:
+		recordsNeeded, sidesNeeded = life.paired, referencesNeeded
+	}
+	a.coarse = m.addBuckets(l.written(), l.coarseBuckets(), life.born, recordsNeeded, sidesNeeded)
+	if l.byPosition() && l.copied && a.coarse.records[0].words > m.largestArray {
+		a.coarse.records[0].words, a.coarse.records[1].words = a.coarse.records[0].words/2, a.coarse.records[0].words/2
+		a.coarse.upper, m.halves = m.add(int(a.coarse.records[0].words), life.born, recordsNeeded), true
+	}
+	if l.isSplit() {
+		a.fine = m.addBuckets(l.final(), l.buckets(), life.split, fineNeeded, fineNeeded)
 	}
 	return a
+}
+
+// addBuckets adds the arrays of so many buckets, given the step that fills them and the last that need their parts.
+func (m *solverMemory) addBuckets(f format, buckets, filled, recordsNeeded, sidesNeeded int) bucketArrays {
+	return bucketArrays{
+		records:  m.add(buckets*f.capacity*f.stride(), filled, recordsNeeded),
+		sides:    m.add(buckets*f.capacity*f.sideBytes/4, filled, sidesNeeded),
+		log:      m.add(f.logWords(), filled, recordsNeeded),
+		counters: m.addCounters(buckets*f.counterStride() + onlyIf(f.logRows > 0, 1)),
+	}
 }
 
 // add makes an array that is live from one step to another. Its steps are counted around two nonces.
@@ -131,13 +163,17 @@ func (m *solverMemory) counterPlace(words, parity int) uint32 {
 }
 
 func (m *solverMemory) bucketPlaces(b bucketArrays, parity int) []uint32 {
-	return []uint32{b.records[parity].place(), b.sides[parity].place(), m.counterPlace(b.counters, parity)}
+	upper := b.records[parity].place()
+	if half := b.upper[parity]; half != nil {
+		upper = half.placeBefore(half.words)
+	}
+	return []uint32{b.records[parity].place(), upper, b.sides[parity].place(), m.counterPlace(b.counters, parity), b.log[parity].place()}
 }
 
 // places is a step's places_t. The hashing step makes its own nonce's layer 0, and any other the next one's.
 func (m *solverMemory) places(s *step, first *layer, parity int) []uint32 {
 	var in, out layerArrays
-	next, hashed := make([]uint32, 3), 1-parity
+	next, hashed := make([]uint32, 5), 1-parity
 	if s.reads != nil {
 		in = m.layers[s.reads.number]
 	}
@@ -148,37 +184,54 @@ func (m *solverMemory) places(s *step, first *layer, parity int) []uint32 {
 		out = m.layers[s.writes.number]
 		next = m.bucketPlaces(out.written(s.writes), parity)
 	case stepLast:
-		next = []uint32{m.candidates[parity].place(), 0, m.candidateCount[parity].place()}
+		next = []uint32{m.candidates[parity].place(), 0, 0, m.candidateCount[parity].place(), 0}
 	}
 	return slices.Concat(m.bucketPlaces(in.coarse, parity), m.bucketPlaces(in.fine, parity), next,
 		m.bucketPlaces(m.layers[0].written(first), hashed),
 		[]uint32{out.pairs[parity].place(), in.references[parity].place(), m.counterPlace(in.relay, parity)})
 }
 
-// trails is the trails_t of kernels/equihash/expand.cl.
+// trails is the trails_t of kernels/equihash/trace.cl or, for bare records, of retrace.cl.
 func (m *solverMemory) trails(layers []*layer, parity int) (words []uint32) {
-	const noPlace = ^uint32(0)
-	for i, l := range layers {
-		a, f := m.layers[i], l.read()
-		references, stride, offset, window := a.fine.records, f.stride(), f.words-1, 0
-		switch {
-		case l.copied:
-			references, stride, offset = a.references, 1, 0
-		case f.sideBytes == 4:
-			references, stride, offset, window = a.coarse.sides, 1, 0, 1
-		case l.byPosition(), l.window() > 0:
-			references, stride, offset, window = a.coarse.records, l.written().words, l.written().words-1, max(l.window(), 1)
+	for _, l := range layers {
+		if l.bare {
+			words = append(words, m.bareTrail(l, parity)...)
+		} else {
+			words = append(words, m.trail(l, parity)...)
 		}
-		pairs := noPlace
-		if l.hasTable() {
-			pairs = a.pairs[parity].place()
-		}
-		words = append(words,
-			a.fine.records[parity].place(), uint32(l.final().stride()), uint32(l.slots), uint32(l.slotBits()), uint32(l.stringBits()),
-			references[parity].place(), uint32(stride), uint32(offset),
-			uint32(window), uint32(l.final().referenceBits), uint32(l.coarseSlots), uint32(l.splitBits),
-			pairs, uint32(l.pairs), uint32(l.pairBits()))
 	}
 	return append(words, m.candidates[parity].place(), m.candidateCount[parity].place(),
-		m.counters[parity].place(), m.candidateCount[1-parity].place())
+		m.counters[parity].place(), m.candidateCount[1-parity].place(), m.leaves[parity].place())
+}
+
+func (m *solverMemory) bareTrail(l *layer, parity int) []uint32 {
+	a, f := m.layers[l.number], l.written()
+	return append(m.bucketPlaces(a.written(l), parity),
+		uint32(f.capacity), uint32(f.counterStride()), uint32(f.stride()), uint32(f.words),
+		uint32(l.stringBits()), uint32(l.splitBits), uint32(f.sideBytes), uint32(f.referenceBits), uint32(f.logRows),
+		a.nodes[parity].place(), m.counterPlace(a.nodeCount, parity))
+}
+
+func (m *solverMemory) trail(l *layer, parity int) []uint32 {
+	const noPlace = ^uint32(0)
+	a, f := m.layers[l.number], l.read()
+	references, stride, offset, window := a.fine.records, f.stride(), f.words-1, 0
+	switch {
+	case l.copied:
+		references, stride, offset = a.references, 1, 0
+	case f.sideBytes == 4:
+		references, stride, offset, window = a.coarse.sides, 1, 0, 1
+	case l.byPosition(), l.window() > 0:
+		references, stride, offset, window = a.coarse.records, l.written().words, l.written().words-1, max(l.window(), 1)
+	}
+	pairs := noPlace
+	if l.hasTable() {
+		pairs = a.pairs[parity].place()
+	}
+	return []uint32{
+		a.fine.records[parity].place(), uint32(l.final().stride()), uint32(l.slots), uint32(l.slotBits()), uint32(l.stringBits()),
+		references[parity].place(), uint32(stride), uint32(offset),
+		uint32(window), uint32(l.final().referenceBits), uint32(l.coarseSlots), uint32(l.splitBits),
+		pairs, uint32(l.pairs), uint32(l.pairBits()),
+	}
 }

@@ -2,6 +2,7 @@ package algo
 
 import (
 	"errors"
+	"slices"
 
 	"adit/cl"
 )
@@ -54,19 +55,19 @@ func openPipeline(session *session, programs []*cl.Program, s *solver) *pipeline
 	}
 	p.nonceArg = len(args) + 1
 	for parity := range p.kernels {
-		for i, st := range s.steps {
-			var kernel *cl.Kernel
-			if st.kind == stepExpand {
-				// These are too many for an argument: Intel's compiler would copy them for each work-item.
-				trails := s.memory.trails(s.layers, parity)
-				buffer := session.newBuffer(len(trails))
-				session.do(func() error { return p.queue.Write(buffer, 0, trails) })
-				kernel = session.newKernel(programs[i], "expand", append(args, buffer)...)
-			} else {
-				places := s.memory.places(st, s.layers[0], parity)
-				kernel = session.newKernel(programs[i], "run_step", append(args, places, st.hashing(), make([]uint64, midstateWords))...)
+		// These are too many for an argument: Intel's compiler would copy them for each work-item.
+		words := s.memory.trails(s.layers, parity)
+		trails := session.newBuffer(len(words))
+		session.do(func() error { return p.queue.Write(trails, 0, words) })
+		for _, st := range s.steps {
+			name, own := st.name, []any{trails}
+			switch {
+			case st.kind == stepRetrace:
+				name, own = "retrace", append(own, uint32(st.reads.number))
+			case !st.traces():
+				name, own = "run_step", []any{s.memory.places(st, s.layers[0], parity), st.hashing(), make([]uint64, midstateWords)}
 			}
-			p.kernels[parity] = append(p.kernels[parity], kernel)
+			p.kernels[parity] = append(p.kernels[parity], session.newKernel(programs[st.program], name, slices.Concat(args, own)...))
 		}
 		for _, a := range []*array{s.memory.counters[parity], s.memory.candidateCount[parity]} {
 			// Not Zero: NVIDIA's fill faults far into a buffer of 11 GiB.
@@ -96,18 +97,22 @@ func (p *pipeline) push(n *nonce) error {
 
 // advance queues the steps of the nonce that is held, with the hashing of the next, if there is one.
 func (p *pipeline) advance(next *nonce) error {
-	n, last := p.held, len(p.steps)-1
+	n := p.held
 	p.held = nil
-	for i := 1; i < last; i++ {
-		if err := p.launch(i, next, n.haul); err != nil {
+	for i := 1; i < len(p.steps); i++ {
+		var err error
+		switch kernel := p.kernels[p.parity][i]; p.steps[i].kind {
+		case stepRehash:
+			err = kernel.SetArgs(p.nonceArg, n.midstate)
+		case stepExpand:
+			err = kernel.SetArgs(p.nonceArg, n.midstate, n.haul.results, n.haul.counted, uint32(n.haul.capacity), n.tag)
+		}
+		if err == nil {
+			err = p.launch(i, next, n.haul)
+		}
+		if err != nil {
 			return err
 		}
-	}
-	if err := p.kernels[p.parity][last].SetArgs(p.nonceArg, n.midstate, n.haul.results, n.haul.counted, uint32(n.haul.capacity), n.tag); err != nil {
-		return err
-	}
-	if err := p.launch(last, nil, n.haul); err != nil {
-		return err
 	}
 	p.parity ^= 1
 	if !n.isFinal {
@@ -134,7 +139,7 @@ func (p *pipeline) launch(number int, hashed *nonce, h *haul) error {
 		return errors.Join(err, kernel.SetArgs(p.nonceArg, st.hashing()))
 	}
 	shape.Groups += st.hashGroups()
-	shape.Bytes += uint64((st.endHash - st.firstHash) * p.stringsPerHash() * p.layers[0].written().bytes())
+	shape.Bytes += st.hashTraffic(p.layers[0])
 	if err := kernel.SetArgs(p.nonceArg+1, hashed.midstate); err != nil {
 		return err
 	}

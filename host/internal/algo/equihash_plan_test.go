@@ -143,10 +143,22 @@ func TestEquihashInSeveralArenas(t *testing.T) {
 	info := *device.info
 	info.MaxBufferBytes = 140 << 10
 	plan, err := a.Plan(&info, knobs, 0)
-	if err != nil || !strings.Contains(plan.Programs[0].Options, "SEVERAL_ARENAS=1") {
+	if err != nil || strings.Contains(plan.Programs[0].Options, "ARENA_COUNT=1") {
 		t.Fatalf("the plan has one arena, or none: %v", err)
 	}
 	checkAgainstOracle(t, a, openPlanned(t, device, a, &info, knobs))
+}
+
+func TestALayerThatNoBufferHoldsLiesInTwo(t *testing.T) {
+	device := openDevice(t)
+	a, knobs := parseSetting(t, "96,5 variant=plain write=position references=copy capacity=100")
+	info := *device.info
+	info.MaxBufferBytes = 1500 << 10
+	plan, err := a.Plan(&info, knobs, 0)
+	if err != nil || !solverOf(plan).memory.halves {
+		t.Fatalf("no array is cut in two: %v", err)
+	}
+	checkAgainstOracle(t, a, openPlan(t, device, plan))
 }
 
 func TestPlanningWithItsOwnKnobsChangesNothing(t *testing.T) {
@@ -177,8 +189,12 @@ func TestRefusalsNameTheKnob(t *testing.T) {
 		{"144,5 capacity=200", "capacity", "local memory"},
 		{"144,5 bucket_bits=4", "bucket_bits", "takes 12 to"},
 		{"144,5 dropped_bits=0", "dropped_bits", "takes 2 to"},
+		{"144,5 variant=bare dropped_bits=12", "dropped_bits", "at most 6"},
+		{"144,5 variant=bare search_bits=3", "search_bits", "no references"},
+		{"144,5 variant=fused write=scan", "write", "needs variant = bare"},
+		{"144,5 variant=bare write=scan split_bits=8", "split_bits", "at most 7"},
 		{"144,5 batch_size=1000", "batch_size", "at most 64"},
-		{"144,5 variant=large", "variant", "fused, plain, relay"},
+		{"144,5 variant=large", "variant", "fused, plain, bare, relay"},
 		{"144,5 variant=relay lanes=local", "variant", "needs lanes = ptx"},
 		{"144,5 split2.lead=2 lanes=local", "split2.lead", "needs lanes = ptx"},
 		{"144,5 variant=relay split2.tile=5120", "split2.tile", "local memory"},

@@ -2,6 +2,7 @@ package algo
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -23,7 +24,7 @@ var equihashSets = map[int]string{
 
 // With terabytes a second to spend, two passes beat fewer bytes moved in a worse pattern. The sizes
 // and shares are the best that were measured on an H100.
-var equihashOnNVIDIA = map[int]string{
+var equihashTwoPass = map[int]string{
 	144: "crew=32 hash.write=position search_bits=3 local_size=384 hash.local_size=256 hash.hashes=2 expand.local_size=128 " +
 		"round1.local_size=512 round1.registers=40 round3.local_size=256 round4.registers=40 round5.local_size=256 " +
 		"split0.split_bits=6 split0.tile=6144 split1.tile=2688 split2.tile=3456 split3.tile=3456 split4.tile=5376 " +
@@ -58,16 +59,17 @@ var equihashRelay = map[int]string{
 		"round1.hash_share=14 round2.hash_share=16 round3.hash_share=16 round4.hash_share=27 round5.hash_share=22",
 }
 
-// At a few hundred GB/s the bytes moved decide, and splitting by position moves few. The splits are
-// then short, so the rounds carry the hashing.
-var equihashOnOtherCards = map[int]string{
-	144: "write=position tile=4096 local_size=512 expand.local_size=128 hash_share=0 " +
-		"round2.hash_share=4 round3.hash_share=4 round4.hash_share=4",
-	192: "write=position tile=4096 hash_share=0 round2.hash_share=4 round3.hash_share=4 round4.hash_share=4",
-}
+// At a few hundred GB/s the bytes moved decide, and records that are fetched through the cache move
+// only once. Splits are then short or absent, so the rounds carry the hashing.
+const equihashFetched = "write=position tile=4096 hash_share=0 round2.hash_share=4 round3.hash_share=4 round4.hash_share=4"
 
-// AMD's cards with wavefronts of 64 have too little cache to fetch records by position.
-const equihashOnGCN = "write=two-pass tile=1536"
+// The dropped bits bring layer 0 down by a word, or the last layer's strings to one.
+var equihashBare = map[int]string{
+	144: "dropped_bits=2",
+	192: "dropped_bits=1",
+	96:  "dropped_bits=0",
+	48:  "dropped_bits=0",
+}
 
 // A processor has no memory latency to hide, and pays as much for a local atomic as for a global one.
 // If it is told to fuse, the last round carries the hashing: PoCL 3.1 miscompiles any other that does.
@@ -90,6 +92,13 @@ func equihashVariants(n int, d *cl.DeviceInfo) []string {
 	if d != nil && (!d.GPU || n == 200) {
 		slices.Reverse(variants)
 	}
+	switch {
+	case equihashBare[n] == "":
+	case d != nil && d.GPU && n > 100 && memoryOf(d).bandwidth < ampleBandwidth:
+		variants = slices.Insert(variants, 0, variantBare)
+	default:
+		variants = append(variants, variantBare)
+	}
 	if equihashLarge[n] != "" && (d == nil || speaksPTX(d)) {
 		variants = append(variants, variantLarge)
 	}
@@ -99,92 +108,145 @@ func equihashVariants(n int, d *cl.DeviceInfo) []string {
 	return variants
 }
 
+// A presetMaker lays a device's defaults over one another.
+type presetMaker struct {
+	*Plan
+	puzzle
+	memory memorySystem
+	preset Knobs
+	list   []Knobs
+}
+
+func (m *presetMaker) lay(format string, args ...any) {
+	m.preset = m.preset.With(parseKnobs(fmt.Sprintf(format, args...)))
+}
+
+// offer lays knobs over the preset, and lists the result.
+func (m *presetMaker) offer(format string, args ...any) {
+	m.lay(format, args...)
+	m.list = append(m.list, m.preset)
+}
+
+// inForce gives the knobs that the preset would come to, so that a choice can bring the sizes that suit it.
+func (m *presetMaker) inForce() Knobs { return m.preset.With(m.given) }
+
 // presets lists a device's defaults, each a little slower and smaller than the one before.
 func presets(p *Plan, n, k int) []Knobs {
-	preset := parseKnobs(anyEquihash).With(parseKnobs(equihashSets[n]))
-	switch {
-	case !p.device.GPU:
-		preset = preset.With(parseKnobs(fmt.Sprintf(equihashOnProcessors, k)))
-	case speaksPTX(p.device):
-		preset = preset.With(parseKnobs(equihashOnNVIDIA[n]))
-	default:
-		preset = preset.With(parseKnobs(equihashOnOtherCards[n]))
-	}
-	if speaksAMDGCN(p.device) && slices.Contains(p.device.SubGroupSizes, 64) {
-		preset = preset.With(parseKnobs(equihashOnGCN))
-	}
+	m := presetMaker{Plan: p, puzzle: puzzle{n: n, k: k}, memory: memoryOf(p.device)}
+	m.lay("%s %s", anyEquihash, equihashSets[n])
 	if p.variant == variantLarge || p.variant == variantRelay {
-		preset = preset.With(parseKnobs(equihashLarge[n]))
+		m.lay("%s", equihashTwoPass[n])
+		m.lay("%s", equihashLarge[n])
 	}
 	if p.variant == variantRelay {
 		// Its coarse, fine and next records are live together, so in less memory the other variants do better.
-		preset = preset.With(parseKnobs(equihashRelay[n]))
-		return []Knobs{preset, preset.With(Knobs{"queues": "1"})}
-	}
-	// OpenCL promises only 32 KiB of local memory, which takes buckets and tiles of half the size.
-	if p.device.LocalBytes < 48<<10 && n > 100 && p.variant != variantLarge {
-		preset = preset.With(parseKnobs(fmt.Sprint("tile=1024 hashes=1 local_size=256 bucket_bits=", preset.number("bucket_bits")+1)))
+		m.offer("%s", equihashRelay[n])
+		m.offer("queues=1")
+		return m.list
 	}
 
-	list := []Knobs{preset}
-	shrink := func(format string, args ...any) {
-		preset = preset.With(parseKnobs(fmt.Sprintf(format, args...)))
-		list = append(list, preset)
+	// Unless it is asked for by name, the variant bare serves only the ways of writing that it was made for.
+	asked, fetched := p.given["variant"] == variantBare, slices.Contains([]string{"", writePosition, writeScan}, p.given["write"])
+	asked = asked || p.given["variant"] == "" && p.given["write"] == writeScan
+	if asked || p.variant == variantBare && fetched {
+		bare := m
+		bare.layDevice(true)
+		bare.offer("variant=bare expand.local_size=512 %s", equihashBare[n])
+		bare.offer("hash_share=0")
+		if m.list = bare.list; asked {
+			return m.list
+		}
 	}
-	// The next layer 0 is then not live beside this one.
-	shrink("queues=1 split0.hash_share=0 round1.hash_share=0")
-	for round := 2; round < k-1; round++ {
-		shrink("round%d.references=copy", round)
+	if p.variant != variantLarge {
+		m.layDevice(false)
 	}
-	// Windows keep coarse records to the end. The last layer's are needed until then in any case.
-	shrink("search_bits=0 round%d.search_bits=%d", k-1, preset.number("search_bits"))
-	if p.given["variant"] != variantFused {
-		shrink("variant=plain hash_share=0")
-	}
-	shrink("round1.references=copy")
-	if preset.get("hash.write") == writeSectors {
-		shrink("write=two-pass")
-	}
-	shrink("references=copy")
-	return list
+	m.shrink()
+	return m.list
 }
 
-// addTrials lists what the tuner may try: the design as a whole, and then each kernel's part in it.
-func (s *solverPlan) addTrials() {
-	var designs []Knobs
-	for _, design := range []string{
-		"write=two-pass hash.write=position", "write=position", "write=two-pass hash.write=sectors", "write=single", "write=one-pass",
-	} {
-		designs = append(designs, parseKnobs(design))
+// layDevice lays what follows from the device's bandwidth, cache and local memory.
+func (m *presetMaker) layDevice(bare bool) {
+	switch ample := speaksPTX(m.device) && m.memory.bandwidth >= ampleBandwidth; {
+	case !m.device.GPU:
+		m.lay(equihashOnProcessors, m.k)
+		return
+	case m.n < 100:
+		return
+	case m.n != 200 && (bare || !ample && m.given["write"] != writeTwoPass):
+		m.lay(equihashFetched)
+	case speaksPTX(m.device):
+		m.lay("%s", equihashTwoPass[m.n])
 	}
-	s.Trials = append(s.Trials, designs)
-	try(s.Plan, "queues", 1, 2, 3)
-	try(s.Plan, "search_bits", 0, 3)
-	if slices.ContainsFunc(s.steps, func(st *step) bool { return st.suitsCrews }) {
-		try(s.Plan, "crew", 0, 16, 32)
+	if bare && m.memory.bandwidth < scantBandwidth {
+		m.lay("write=scan")
 	}
-	try(s.Plan, "local_size", 256, 384, 512)
-	if s.lanes == lanesSubgroup {
-		try(s.Plan, "sub_group_size", 0, 8, 16, 32)
+
+	// A bucket of 144,5 takes up to 48 KiB, and those of the others 32.
+	if m.memory.groupKiB < 48 && m.n == 144 || m.device.LocalBytes < 48<<10 {
+		m.lay("bucket_bits=%d", m.preset.number("bucket_bits")+1)
 	}
-	try(s.Plan, "split_bits", s.preset.number("split_bits")-1, s.preset.number("split_bits"))
-	for _, st := range s.steps[1 : len(s.steps)-1] {
-		if s.fused {
-			try(s.Plan, st.name+".hash_share", 0, 4, 8)
-		}
+	m.bucketBits = m.inForce().number("bucket_bits")
+	switch family := m.device.Architecture().Family; {
+	case m.preset.get("crew") != "0":
+	case m.meanSlots() > 1024:
+		m.lay("local_size=512 expand.local_size=128")
+	case family == cl.Polaris || family == cl.Vega || family == cl.CDNA:
+		// Two work-groups then give each of a compute unit's four processors three wavefronts.
+		m.lay("local_size=384 expand.local_size=256")
 	}
-	for _, st := range s.steps {
-		if st.kind == stepHash || st.kind == stepRound {
-			try(s.Plan, st.name+".write", writeTwoPass, writePosition, writeSingle, writeSectors)
-		}
+	for number := range m.k {
+		m.layCoarseBuckets(number, bare)
 	}
-	for _, st := range s.steps[1 : len(s.steps)-1] {
-		try(s.Plan, st.name+".local_size", 256, 384, 512)
-		if st.splits() {
-			try(s.Plan, st.reads.splitName()+".tile", st.tile/2, st.tile*3/2)
-		}
-		if st.lead > 0 {
-			try(s.Plan, st.reads.splitName()+".lead", st.lead-1, st.lead+1)
-		}
+}
+
+// layCoarseBuckets gives a layer that is fetched through the cache the fewest coarse buckets of which four
+// fit there. More would shorten the runs.
+func (m *presetMaker) layCoarseBuckets(number int, bare bool) {
+	writer := writerName(number) + ".write"
+	write := m.inForce().get(writer)
+	if write != writePosition && write != writeScan || m.preset.get("crew") != "0" {
+		return
 	}
+	words := wordsFor(m.n - number*m.digitBits() - 16)
+	most := 9 + onlyIf(words > 4 && m.memory.groupKiB >= 48, 1)
+	coarseBits := min(max(bits.Len(uint(4*4*words*m.strings()/(m.memory.cacheKiB<<10)-1)), 7), most)
+	switch {
+	case m.n == 192 && number == 1 && m.memory.groupKiB < 48 && m.given.get(writer) == "":
+		// Round 1 has local memory left for no more bins than this.
+		write, coarseBits = writePosition, 7
+	case bare && number == m.k-1 && m.bucketBits-most <= 5 && m.memory.cacheKiB < 16<<10 && m.given.get(writer) == "":
+		// Positions would be as long as these records.
+		write = writeScan
+	}
+	if write == writeScan {
+		// A scan reads a side byte for each record of the coarse bucket.
+		coarseBits = max(coarseBits, 9)
+	}
+	m.lay("%s=%s split%d.split_bits=%d", writer, write, number, min(max(m.bucketBits-coarseBits, 1), 8))
+}
+
+// shrink offers the preset, and then gives up speed for memory step by step.
+func (m *presetMaker) shrink() {
+	m.offer("")
+	// The next layer 0 is then not live beside this one.
+	m.offer("queues=1 split0.hash_share=0 round1.hash_share=0")
+	for round := 2; round < m.k-1; round++ {
+		m.offer("round%d.references=copy", round)
+	}
+	// Windows keep coarse records to the end. The last layer's are needed until then in any case.
+	m.offer("search_bits=0 round%d.search_bits=%d", m.k-1, m.preset.number("search_bits"))
+	if m.given["variant"] != variantFused {
+		m.offer("variant=plain hash_share=0")
+	}
+	m.offer("round1.references=copy")
+	if m.preset.get("hash.write") == writeSectors {
+		m.offer("write=two-pass")
+	}
+	if m.preset.get("hash.write") == writePosition && m.preset.get("crew") == "0" && m.device.LocalBytes >= 48<<10 {
+		// Fewer and fuller buckets need less spare room, and fewer coarse ones let an index into a side word.
+		m.offer("bucket_bits=%d split_bits=7 local_size=384", parseKnobs(equihashSets[m.n]).number("bucket_bits"))
+		m.offer("write=two-pass hash.write=position split0.split_bits=6 round%d.search_bits=3", m.k-1)
+		m.offer("write=two-pass split_bits=7")
+	}
+	m.offer("references=copy")
 }

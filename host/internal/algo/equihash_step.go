@@ -13,20 +13,33 @@ const (
 	stepSplit
 	stepRound
 	stepLast
+	stepRetrace
+	stepRehash
 	stepExpand
+)
+
+// As kernels/equihash/retrace.cl has them.
+const (
+	nodeWords = 4
+	// maxNodes is the room for one layer's nodes. A nonce has some hundreds.
+	maxNodes     = 1 << 14
+	finderChains = 1024
 )
 
 // A step is one kernel of a solver, with the program that is compiled for it.
 type step struct {
 	kind stepKind
 	name string
-	// reads is the layer that it splits or pairs, and writes the one that a round makes.
+	// program is its number among the plan's.
+	program int
+	// reads is the layer that it splits, pairs or retraces, and writes the one that a round makes.
 	reads, writes *layer
 
 	localSize int
 	groups    int // for its own work
 	tile      int // records for each work-group of a split
 	registers int
+	triples   bool
 	crew      int // work-items that may copy one run out together, or 0
 	// suitsCrews says that some of its runs would be given a crew, if that were set.
 	suitsCrews bool
@@ -37,6 +50,8 @@ type step struct {
 	hashes int
 	// The step makes the hashes numbered firstHash to endHash-1.
 	firstHash, endHash int
+	// hashTile is the most hashes that any step's work-group makes, for a step that makes them again.
+	hashTile int
 
 	defines                                            defines
 	scratchWords                                       int
@@ -50,13 +65,30 @@ func (s *step) kernelName() string {
 		return "hash"
 	case stepSplit:
 		return s.reads.splitName()
+	case stepRetrace:
+		return fmt.Sprint("retrace", s.reads.number)
+	case stepRehash:
+		return "rehash"
 	case stepExpand:
 		return "expand"
 	}
 	return fmt.Sprint("round", s.reads.number+1)
 }
 
+// knobs is the kernel's name that the step's knobs are set for.
+func (s *step) knobs() string {
+	if s.traces() {
+		return "expand"
+	}
+	return s.name
+}
+
 func (s *step) splits() bool { return s.kind == stepSplit || s.lead > 0 }
+
+func (s *step) pairs() bool { return s.kind == stepRound || s.kind == stepLast }
+
+// traces says that the step follows the candidates back. Such steps share one program.
+func (s *step) traces() bool { return s.kind >= stepRetrace }
 
 func (s *step) hashGroups() int {
 	if s.hashes == 0 {
@@ -76,15 +108,15 @@ func (s *step) hashing() []uint32 {
 }
 
 // localBytes is the scratch memory, the bins, and a little that drivers add.
-func (s *step) localBytes() int { return 4*s.scratchWords + 12*s.bins + 64 }
+func (s *step) localBytes() int { return 4*s.scratchWords + 4*s.bins + 64 }
 
 // describe works out the step's compile-time parameters. Where every work-item runs in step with its
 // neighbours, `sure` trades a rare bucket for the tests that would guard the others.
 func (s *step) describe(layers []*layer, sure bool) {
-	z, first, last := layers[0].puzzle, layers[0], layers[len(layers)-1]
+	z, first := layers[0].puzzle, layers[0]
 	s.bins, s.turns, s.words, s.bytes = 1, 1, 1, s.traffic()
 	s.defines = defines{
-		"N": z.n, "K": z.k, "BUCKET_BITS": z.bucketBits, "DROPPED_BITS": z.droppedBits, "LOCAL_SIZE": s.localSize,
+		"N": z.n, "K": z.k, "BUCKET_BITS": z.bucketBits, "DROPPED_BITS": z.droppedBits, "BARE": z.bare, "TRIPLES": s.triples, "LOCAL_SIZE": s.localSize,
 	}
 	switch s.kind {
 	case stepRound:
@@ -93,13 +125,8 @@ func (s *step) describe(layers []*layer, sure bool) {
 	case stepLast:
 		s.describeBucket(sure)
 		s.describeLast()
-	case stepExpand:
-		trees := max(s.localSize>>z.k, 1)
-		s.scratchWords, s.words = trees*(3<<z.k+6), wordsFor(first.stringBits())
-		s.define(defines{
-			"CANDIDATES": z.candidates(), "MAX_WORDS": s.words, "WINDOW": last.window(),
-			"ENDS_IN_SECTORS": first.write == writeSectors && !first.copied,
-		})
+	case stepRetrace, stepRehash, stepExpand:
+		s.describeTrace(layers)
 		return
 	}
 	if s.splits() {
@@ -122,6 +149,7 @@ func (s *step) define(more defines) { maps.Copy(s.defines, more) }
 
 // willWrite makes room for a work-group to write up to `most` records.
 func (s *step) willWrite(prefix string, f format, most int) {
+	f.triples = s.triples
 	s.suitsCrews = s.suitsCrews || f.withCrews(1, most).crewTurns > 0
 	f = f.withCrews(s.crew, most)
 	f.define(s.defines, prefix, most)
@@ -161,6 +189,7 @@ func (s *step) describeBucket(sure bool) {
 		"STRING_BITS": l.stringBits(), "RECORD_WORDS": l.read().words, "RECORD_STRIDE": l.read().stride(),
 		"BY_POSITION": l.byPosition(), "SPLIT_BITS": l.splitBits, "SIDE_BYTES": l.read().sideBytes,
 		"COARSE_SLOTS": l.coarseSlots, "COPY_REFERENCES": l.copied, "COUNTER_STRIDE": l.final().counterStride(),
+		"BY_SCAN": l.write == writeScan, "SURE_COARSE_SLOTS": onlyIf(sure, l.sureCoarseSlots),
 	})
 }
 
@@ -170,7 +199,7 @@ func (s *step) describeRound(sure bool) {
 	if in.slotBits() <= 12 {
 		pairWords /= 2
 	}
-	sortedWords := wordsFor(in.stringBits() - in.keyBits() + in.slotBits())
+	sortedWords := wordsFor(in.stringBits() - in.keyBits() + onlyIf(!in.bare, in.slotBits()))
 	s.scratchWords, s.words = sortedWords*in.slots+1<<in.keyBits()+pairWords, max(s.words, sortedWords)
 	s.willWrite("OUT", out.written(), out.pairs)
 	s.define(defines{
@@ -184,28 +213,67 @@ func (s *step) describeLast() {
 	l := s.reads
 	mapBits := min(l.stringBits(), bits.Len(uint(l.meanSlots()))+4)
 	suspects := min(4*l.slots*l.slots>>mapBits+64, l.slots)
-	s.scratchWords = 1<<(mapBits-4) + 2*suspects
+	s.scratchWords = 1<<(mapBits-4) + 2*suspects + onlyIf(l.write == writeScan, l.slots)
 	s.define(defines{"MAP_BITS": mapBits, "SUSPECTS": suspects, "CANDIDATES": l.candidates()})
+}
+
+func (s *step) describeTrace(layers []*layer) {
+	first, last := layers[0], layers[len(layers)-1]
+	trees := max(s.localSize>>first.k, 1)
+	s.scratchWords, s.words = trees*(3<<first.k+6), wordsFor(first.stringBits())
+	s.define(defines{
+		"CANDIDATES": first.candidates(), "MAX_WORDS": s.words, "WINDOW": last.window(),
+		"ENDS_IN_SECTORS": first.write == writeSectors && !first.copied && !first.bare,
+	})
+	if first.bare {
+		// Each layer has more slots than the one before.
+		s.scratchWords = max(s.scratchWords, divUp(5*last.slots, 2)+finderChains)
+		s.define(defines{"MAX_SLOTS": last.slots, "NODES": maxNodes, "CHAINS": finderChains, "HASH_TILE": s.hashTile})
+	}
 }
 
 // candidates is the room for them: each dropped bit doubles their number, and repeats add thousands.
 func (z puzzle) candidates() int { return 1<<(z.droppedBits+2) + 1<<14 }
 
-// traffic is the device memory that the step's own work reads and writes, whether or not the cache serves it.
+func (z puzzle) candidateWords() int {
+	if z.bare {
+		return nodeWords
+	}
+	return 2
+}
+
+// traffic is the device memory that the step's own work reads and writes, whether or not the cache serves
+// it. What several work-groups read at one time counts once.
 func (s *step) traffic() uint64 {
 	l := s.reads
 	if l == nil {
 		return 0
 	}
+	if s.kind == stepRetrace {
+		// A nonce has two solutions, twice as many candidates for each dropped bit, and a bucket to load for each of their nodes.
+		nodes := 2 << l.droppedBits << (l.k - 1 - l.number)
+		f := l.written()
+		looked := onlyIf(l.isFetched(), f.capacity+l.meanSlots()*4*sectorWords) + onlyIf(!l.isFetched(), f.capacity*f.bytes())
+		return uint64(nodes * looked)
+	}
 	bytes := 0
 	if s.splits() {
 		bytes += l.written().bytes() + l.final().bytes() - onlyIf(l.byPosition(), 4*l.written().words)
 	}
-	if s.kind != stepSplit {
-		bytes += 4*l.read().stride() + onlyIf(l.byPosition(), 4) + onlyIf(l.copied, 4) + onlyIf(l.copied && l.read().sideBytes == 4, 4)
+	if s.pairs() {
+		bytes += 4*l.read().stride() + onlyIf(l.byPosition(), 4) + onlyIf(l.write == writeScan, 1) +
+			onlyIf(l.copied, 4) + onlyIf(l.copied && l.read().sideBytes == 4, 4)
 	}
-	if s.kind == stepRound {
-		bytes += s.writes.written().bytes() + onlyIf(s.writes.hasTable(), 4)
+	if s.kind != stepRound {
+		return uint64(bytes * l.strings())
 	}
-	return uint64(bytes) * uint64(l.strings())
+	out := s.writes.written()
+	return uint64((bytes+out.bytes()+onlyIf(s.writes.hasTable(), 4))*l.strings() + 4*out.logWords())
+}
+
+// hashTraffic is what the step's share of the hashing writes.
+func (s *step) hashTraffic(first *layer) uint64 {
+	f := first.written()
+	f.logRows = min(f.logRows, s.hashGroups())
+	return uint64((s.endHash-s.firstHash)*first.stringsPerHash()*f.bytes() + 4*f.logWords())
 }

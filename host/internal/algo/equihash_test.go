@@ -53,7 +53,7 @@ func checkEquihashVectors(t *testing.T, a *Algorithm, s Searcher, vectors []equi
 	}
 }
 
-// Between them, these settings take every way of writing a layer, with references whole, copied and cut short.
+// Between them, these settings take every way of writing a layer, with references whole, copied, cut short and left out.
 // PoCL 3.1 miscompiles a round that also hashes, but for the last, so those run on the other runtimes (runtimes_test.go).
 func TestEquihashSmallSets(t *testing.T) {
 	device := openDevice(t)
@@ -61,6 +61,7 @@ func TestEquihashSmallSets(t *testing.T) {
 		"48,5",
 		"96,5",
 		"48,5 variant=fused",
+		"96,5 variant=bare queues=2 hash.write=scan round1.write=position round2.write=two-pass round3.write=one-pass round4.write=scan",
 		"96,5 variant=fused queues=2 hash_share=0 split2.hash_share=1 bucket_bits=7 search_bits=4 round2.write=two-pass round4.write=two-pass crew=16",
 		"96,5 variant=fused queues=2 hash_share=0 split0.hash_share=1 split4.hash_share=2 references=copy round1.references=keep " +
 			"hash.write=position round1.write=two-pass round2.write=sectors round3.write=one-pass round4.write=two-pass",
@@ -132,6 +133,16 @@ func TestTreesThatWereTracedWronglyAreNoFinds(t *testing.T) {
 			t.Errorf("with %s, %d of %d solutions are left; many should be lost, but not all", write, len(finds), all)
 		}
 	}
+}
+
+// Rows of the log are taken in nearly the order of the runs, so a far row is too rare to show unless the guess is bad.
+func TestTheLogIsSearchedToItsEnds(t *testing.T) {
+	a, knobs := parseSetting(t, "96,5 variant=bare hash_share=0 hash.write=scan round3.write=scan expand.local_size=64")
+	checkAgainstOracle(t, a, openAltered(t, openDevice(t), a, knobs, func(p *Program) {
+		if p.Name == "expand" {
+			replaceInSource(t, p, "(float)position / bin.filled * rows", "(position & 1) * rows")
+		}
+	}))
 }
 
 func TestRelayWaitsForALateTile(t *testing.T) {
