@@ -21,24 +21,6 @@ INLINE void forget_bucket(const step_t *step, uint bucket)
 #endif
 }
 
-// Loads a record from anywhere in a coarse bucket. NVIDIA has no load of three words, and each load of a
-// warp's scattered records is slow, so records of an odd length are cut from aligned pairs of words.
-INLINE record_t fetch_record(global const uint *coarse_bucket, uint position, uint words)
-{
-    bool in_pairs = ISA_PTX ? RECORD_STRIDE % 2 == 1 && words > 1 : false;
-    if (!in_pairs)
-        return load_record(coarse_bucket, RECORD_STRIDE, position, words);
-    uint word[MAX_WORDS + 2];
-    FOR_PIECES(w, words + 1, 2) {
-        uint2 pair = ((global const uint2 *)coarse_bucket)[position * RECORD_STRIDE / 2 + w / 2];
-        word[w] = pair.x, word[w + 1] = pair.y;
-    }
-    record_t record;
-    FOR_WORDS(w, words)
-        record.word[w] = position & 1 ? word[w + 1] : word[w];
-    return record;
-}
-
 #if BY_SCAN
 
 #include "equihash/scan.cl"
@@ -72,7 +54,7 @@ INLINE uint load_bucket(const step_t *step, uint bucket, record_t *records, loca
     global const uint *in_coarse = settled_pointer(records_of(coarse, bucket, BUCKET_BITS) + first_slot * RECORD_STRIDE);
     FOR_TURNS(turn, BY_POSITION ? SLOTS : 0) {
         if (reaches(turn, count, SURE_SLOTS)) {
-            records[turn] = fetch_record(in_coarse, positions[turn], words);
+            records[turn] = load_record(in_coarse, RECORD_STRIDE, positions[turn], words);
 #if COPY_REFERENCES && SIDE_BYTES == 4
             records[turn].side = coarse.sides[first_slot + positions[turn]];
 #endif

@@ -15,7 +15,7 @@
 typedef struct {
     buckets_t buckets;
     uint capacity, counter_stride, stride, words;
-    uint string_bits, split_bits, has_sides;
+    uint string_bits, split_bits;
     uint reference_bits, log_rows; // one of the two is 0
     // What retrace finds in it.
     place_t nodes, node_count;
@@ -71,20 +71,11 @@ INLINE ulong tail_at(trail_t trail, bin_t bin, uint position)
 INLINE uint members(trail_t trail, bin_t bin, uint first)
 {
     uint own = low_bits(bin.bucket, trail.split_bits), mask = 0;
-    if (trail.has_sides) {
-        record_t sides;
-        set_piece(&sides, 0, bin.sides[first / 16]);
-        UNROLL
-        for (uint i = 0; i < 16; i++)
-            mask |= (bit_field(sides.word, 8 * i, 8) == own) << i;
-    } else {
-        uint at = trail.string_bits, last = (at + trail.split_bits - 1) / 32;
-        UNROLL
-        for (uint i = 0; i < 16; i++) {
-            global const uint *record = bin.records + within(first + i, bin.filled) * trail.stride;
-            mask |= (low_bits(funnel_right(record[last], record[at / 32], at), trail.split_bits) == own) << i;
-        }
-    }
+    record_t sides;
+    set_piece(&sides, 0, bin.sides[first / 16]);
+    UNROLL
+    for (uint i = 0; i < 16; i++)
+        mask |= (bit_field(sides.word, 8 * i, 8) == own) << i;
     return low_bits(mask, bin.filled - first);
 }
 

@@ -73,7 +73,7 @@ INLINE uint load_bucket(const step_t *step, uint bucket, record_t *records, loca
     FOR_TURNS(turn, SLOTS) {
         records[turn] = no_record();
         if (count >= SURE_SLOTS && reaches(turn, count, SURE_SLOTS))
-            records[turn] = fetch_record(in_coarse, listed_position(list[entry_at(turn)]), words_for(STRING_BITS));
+            records[turn] = load_record(in_coarse, RECORD_STRIDE, listed_position(list[entry_at(turn)]), words_for(STRING_BITS));
     }
     return count;
 }

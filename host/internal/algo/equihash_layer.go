@@ -87,6 +87,9 @@ func (l *layer) coarseBuckets() int { return l.buckets() >> l.splitBits }
 func (l *layer) slotBits() int      { return bits.Len(uint(l.slots - 1)) }
 func (l *layer) hasTable() bool     { return l.number > 0 && !l.bare && l.parentSlotBits == 0 }
 
+// leavesSides says that the split notes each coarse record's bucket in a side byte, for retrace to find it by.
+func (l *layer) leavesSides() bool { return l.bare && l.write == writeTwoPass }
+
 // pairBits is what a reference needs to name a pair within its bucket.
 func (l *layer) pairBits() int {
 	if l.hasTable() {

@@ -117,6 +117,9 @@ func (m *solverMemory) addLayer(l *layer, life layerLife) (a layerArrays) {
 		a.coarse.records[0].words, a.coarse.records[1].words = a.coarse.records[0].words/2, a.coarse.records[0].words/2
 		a.coarse.upper, m.halves = m.add(int(a.coarse.records[0].words), life.born, recordsNeeded), true
 	}
+	if l.leavesSides() {
+		a.coarse.sides = m.add(l.coarseBuckets()*l.coarseSlots/4, life.split, life.traced)
+	}
 	if l.isSplit() {
 		a.fine = m.addBuckets(l.final(), l.buckets(), life.split, fineNeeded, fineNeeded)
 	}
@@ -208,7 +211,7 @@ func (m *solverMemory) bareTrail(l *layer, parity int) []uint32 {
 	a, f := m.layers[l.number], l.written()
 	return append(m.bucketPlaces(a.written(l), parity),
 		uint32(f.capacity), uint32(f.counterStride()), uint32(f.stride()), uint32(f.words),
-		uint32(l.stringBits()), uint32(l.splitBits), uint32(f.sideBytes), uint32(f.referenceBits), uint32(f.logRows),
+		uint32(l.stringBits()), uint32(l.splitBits), uint32(f.referenceBits), uint32(f.logRows),
 		a.nodes[parity].place(), m.counterPlace(a.nodeCount, parity))
 }
 

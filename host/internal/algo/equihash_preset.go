@@ -178,7 +178,7 @@ func (m *presetMaker) layDevice(bare bool) {
 		m.lay("%s", equihashTwoPass[m.n])
 	}
 	if bare && m.memory.bandwidth < scantBandwidth {
-		m.lay("write=scan")
+		m.lay("write=scan round1.hash_share=4")
 	}
 
 	// A bucket of 144,5 takes up to 48 KiB, and those of the others 32.

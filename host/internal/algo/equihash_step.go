@@ -252,13 +252,11 @@ func (s *step) traffic() uint64 {
 	if s.kind == stepRetrace {
 		// A nonce has two solutions, twice as many candidates for each dropped bit, and a bucket to load for each of their nodes.
 		nodes := 2 << l.droppedBits << (l.k - 1 - l.number)
-		f := l.written()
-		looked := onlyIf(l.isFetched(), f.capacity+l.meanSlots()*4*sectorWords) + onlyIf(!l.isFetched(), f.capacity*f.bytes())
-		return uint64(nodes * looked)
+		return uint64(nodes * (onlyIf(l.isCoarse(), l.coarseSlots) + l.meanSlots()*4*sectorWords))
 	}
 	bytes := 0
 	if s.splits() {
-		bytes += l.written().bytes() + l.final().bytes() - onlyIf(l.byPosition(), 4*l.written().words)
+		bytes += l.written().bytes() + l.final().bytes() - onlyIf(l.byPosition(), 4*l.written().words) + onlyIf(l.leavesSides(), 1)
 	}
 	if s.pairs() {
 		bytes += 4*l.read().stride() + onlyIf(l.byPosition(), 4) + onlyIf(l.write == writeScan, 1) +
