@@ -17,7 +17,7 @@ func TestTheGuideAddsAnAlgorithm(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it builds this package again")
 	}
-	guide, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "adding-an-algorithm.md"))
+	guide, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "developers", "adding-an-algorithm.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
