@@ -1,4 +1,4 @@
-# Prometheus for a farm of rigs. Start each miner with `--api 0.0.0.0:4067`, and list it below.
+# This has Prometheus watch any number of rigs. Start each miner with `--api 0.0.0.0:4067`, and list it below.
 global:
   scrape_interval: 15s
   evaluation_interval: 15s
