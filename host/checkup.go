@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -102,14 +101,11 @@ func (h *Host) writeCheckup(ctx context.Context, c *checkup, path string) error 
 	}
 
 	c.mutex.Lock()
-	data, err := json.MarshalIndent(struct {
+	err := wholefile.WriteJSON(path, struct {
 		Doctor *checkup `json:"doctor"`
 		*report.File
-	}{c, report.New(Version, results)}, "", "  ")
+	}{c, report.New(Version, results)})
 	c.mutex.Unlock()
-	if err == nil {
-		err = wholefile.Write(path, append(data, '\n'), 0o644)
-	}
 	if err == nil {
 		logrus.Infof("wrote %s, which holds no wallet, pool or personal path", path)
 	}

@@ -11,10 +11,8 @@ import (
 	"io"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"adit/host/internal/work"
+	"adit/internal/wholefile"
 )
 
 const maxLineBytes = 16 << 20
@@ -41,7 +39,7 @@ func readLines(ctx context.Context, in io.Reader) <-chan *line {
 	}
 	go func() {
 		defer close(lines)
-		scanner := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+		scanner := bufio.NewScanner(wholefile.Decoded(in))
 		scanner.Buffer(nil, maxLineBytes)
 		number := 1
 		for ; scanner.Scan(); number++ {

@@ -5,17 +5,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
+	"adit/internal/wholefile"
+
 	"github.com/BurntSushi/toml"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -99,7 +97,7 @@ func (f *file) addPools(settings []Setting) error {
 }
 
 func decode(path string) (table, error) {
-	text, err := readText(path)
+	text, err := wholefile.ReadText(path, maxFileBytes)
 	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
 		return table{}, Errorf("%s: %w; `adit config init` writes a config file", path, pathErr.Err)
 	}
@@ -118,15 +116,6 @@ func decode(path string) (table, error) {
 		return table{}, explain(path, text, err)
 	}
 	return newTable(place{file: path, lines: findLines(string(text), meta.Keys())}, values)
-}
-
-func readText(path string) ([]byte, error) {
-	source, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
-	return text, errors.Join(err, source.Close())
 }
 
 // explain names the place and the likely fix. The parser's own message quotes the text, which may be a password.

@@ -1,8 +1,9 @@
-// Package wholefile writes a file whole or not at all, so that a crash, a full disk or a power cut
-// never leaves half of one. It imports nothing else of the project.
+// Package wholefile reads a file whole, and writes one whole or not at all, so that a crash, a full disk
+// or a power cut never leaves half of one. It imports nothing else of the project.
 package wholefile
 
 import (
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
@@ -18,6 +19,15 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return nil
+}
+
+// WriteJSON is Write for indented JSON that anyone may read.
+func WriteJSON(path string, value any) error {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return Write(path, append(data, '\n'), 0o644)
 }
 
 func write(path string, data []byte, perm fs.FileMode) error {

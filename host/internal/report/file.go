@@ -4,7 +4,6 @@ package report
 
 import (
 	"encoding/json"
-	"fmt"
 	"runtime"
 	"strconv"
 	"time"
@@ -117,10 +116,4 @@ func New(version string, results []Result) *File {
 }
 
 // WriteJSON writes the file whole or not at all.
-func (f *File) WriteJSON(path string) error {
-	data, err := json.MarshalIndent(f, "", "  ")
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return wholefile.Write(path, append(data, '\n'), 0o644)
-}
+func (f *File) WriteJSON(path string) error { return wholefile.WriteJSON(path, f) }

@@ -5,11 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"adit/internal/wholefile"
 )
 
 // Limits on a file that is read. A rig of 16 cards that runs every algorithm gives under 200 results.
@@ -21,24 +18,19 @@ const (
 
 // read reads a benchmark file from any machine. The error names the file and the cause.
 func read(path string) (*File, error) {
-	stream, err := os.Open(path)
+	data, err := wholefile.ReadText(path, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}
-	file, err := decode(stream)
-	if err = errors.Join(err, stream.Close()); err != nil {
+	file, err := decode(data)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return file, nil
 }
 
-func decode(stream io.Reader) (*File, error) {
+func decode(data []byte) (*File, error) {
 	const hint = "`adit bench --json FILE` writes one"
-	text := transform.NewReader(stream, unicode.BOMOverride(transform.Nop))
-	data, err := io.ReadAll(io.LimitReader(text, maxFileBytes+1))
-	if err != nil {
-		return nil, err
-	}
 	if len(data) > maxFileBytes {
 		return nil, fmt.Errorf("larger than %d MiB, so not a benchmark file; %s", maxFileBytes>>20, hint)
 	}
@@ -48,7 +40,7 @@ func decode(stream io.Reader) (*File, error) {
 
 	// A field of the wrong type does not stop decoding, so a newer format is known for what it is.
 	var file File
-	err = json.Unmarshal(data, &file)
+	err := json.Unmarshal(data, &file)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		line := 1 + bytes.Count(data[:syntax.Offset], []byte("\n"))
 		return nil, fmt.Errorf("line %d: not a benchmark file in JSON (%w); %s", line, err, hint)

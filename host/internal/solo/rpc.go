@@ -7,17 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"adit/host/internal/work"
+	"adit/internal/wholefile"
 )
 
 // Limits on a node's answer. A full Bitcoin block is about 10 MiB of JSON with 150,000 values.
@@ -143,13 +141,12 @@ func (c *client) login() (user, pass string, err error) {
 	if c.cookieFile == "" {
 		return c.user, c.pass, nil
 	}
-	file, err := os.Open(c.cookieFile)
+	cookie, err := wholefile.ReadText(c.cookieFile, maxCookieBytes)
+	if unread, is := errors.AsType[*fs.PathError](err); is && unread.Op == "read" {
+		return "", "", refuse("cannot read the cookie file: %w", err)
+	}
 	if err != nil {
 		return "", "", fmt.Errorf("no cookie (%w); a node writes one while it runs, unless it is set up with a password or no login", err)
-	}
-	cookie, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxCookieBytes), unicode.BOMOverride(transform.Nop)))
-	if err = errors.Join(err, file.Close()); err != nil {
-		return "", "", refuse("cannot read the cookie file: %w", err)
 	}
 	user, pass, found := strings.Cut(strings.TrimSpace(string(cookie)), ":")
 	if !found {

@@ -1,7 +1,6 @@
 package stratum
 
 import (
-	"encoding/json"
 	"slices"
 	"sync"
 
@@ -60,11 +59,7 @@ func (m *Memory) keep(f findings) error {
 	if err != nil {
 		return err
 	}
-	data, err := json.MarshalIndent(memoryFile{Format: memoryFormat, Pools: append(slices.DeleteFunc(pools, f.samePool), f)}, "", "  ")
-	if err != nil {
-		return err
-	}
-	return wholefile.Write(m.Path, append(data, '\n'), 0o644)
+	return wholefile.WriteJSON(m.Path, memoryFile{Format: memoryFormat, Pools: append(slices.DeleteFunc(pools, f.samePool), f)})
 }
 
 func (m *Memory) read() ([]findings, error) {

@@ -1,7 +1,6 @@
 package tune
 
 import (
-	"encoding/json"
 	"slices"
 
 	"adit/cl"
@@ -122,9 +121,5 @@ func Save(path string, entry Entry) error {
 		return err
 	}
 	saved.Put(entry)
-	data, err := json.MarshalIndent(saved, "", "  ")
-	if err != nil {
-		return err
-	}
-	return wholefile.Write(path, append(data, '\n'), 0o644)
+	return wholefile.WriteJSON(path, saved)
 }
