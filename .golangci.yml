@@ -22,6 +22,7 @@ linters:
     - depguard
     - durationcheck
     - errorlint
+    - forbidigo
     - gocognit
     - gocritic
     - godox
@@ -39,6 +40,10 @@ linters:
   settings:
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    forbidigo:
+      forbid:
+        - pattern: ^logrus\.(StandardLogger|AddHook|With\w+|(Debug|Info|Warn|Error)f?)$
+          msg: use the log that you were given, so that each rig keeps its own events
     gocognit:
       min-complexity: 30
     nolintlint:
@@ -53,84 +58,84 @@ linters:
       # Errors may begin with a name, such as OpenCL. revive holds the package comments.
       checks: [all, -ST1000, -ST1005, -QF1001, -QF1008]
 
-    # Imports run one way: each rule lists all of the project that its packages may use.
+    # Imports run one way, in the order of these rules. Each lists all of the project that its packages may use.
     # Tests may also use what they test against.
     depguard:
       rules:
-        command:
+        command: &rule
           list-mode: lax
+          deny: [{ pkg: adit/, desc: "see the order in docs/developers/architecture.md" }]
           files: ["**/cmd/adit/*.go", "!$test"]
-          deny: [{ pkg: adit/, desc: "the command speaks to host and its config" }]
-          allow: [adit/host$, adit/host/config, adit/configs, adit/internal/wholefile]
+          allow: [adit/host$, adit/host/config$]
         host:
+          <<: *rule
           files: ["**/host/*.go", "!$test"]
-          deny: [{ pkg: adit/cmd, desc: "nothing imports the command" }, { pkg: adit/internal/testenv, desc: "only for tests" }]
-        views:
-          list-mode: lax
-          files: ["**/host/internal/console/*.go", "**/host/internal/api/*.go", "!$test"]
-          deny: [{ pkg: adit/, desc: "the console and the API only read the rig's snapshot" }]
-          allow: [adit/host/internal/rig, adit/host/internal/sensor, adit/host/internal/work$]
-        rig:
-          list-mode: lax
-          files: ["**/host/internal/rig/*.go", "!$test"]
-          deny: [{ pkg: adit/, desc: "the rig reaches devices through workers, and pools through work.Source" }]
-          allow: [adit/host/internal/worker, adit/host/internal/algo, adit/host/internal/sensor, adit/host/internal/work$]
-        config-and-demopool:
-          list-mode: lax
-          files: ["**/host/config/*.go", "**/host/internal/demopool/*.go", "!$test"]
-          deny: [{ pkg: adit/, desc: "the config and the demo pool stand beside the rig, not above it" }]
-          allow:
-            - adit/host/internal/stratum
-            - adit/host/internal/solo
-            - adit/host/internal/algo
-            - adit/host/internal/work$
-            - adit/host/internal/hash/
-            - adit/configs
-            - adit/internal/wholefile
-        tune:
-          list-mode: lax
-          files: ["**/host/internal/tune/*.go", "!$test"]
-          deny: [{ pkg: adit/, desc: "the tuner reaches a device through workers" }]
-          allow: [adit/host/internal/worker, adit/host/internal/algo, adit/host/internal/work$, adit/cl, adit/internal/wholefile]
+          allow: [adit/host/, adit/internal/wholefile$]
+        checkup:
+          <<: *rule
+          files: ["**/host/internal/checkup/*.go", "!$test"]
+          allow: [adit/host/internal/bench$, adit/host/internal/tune$, adit/host/internal/report$, adit/host/internal/console$,
+            adit/host/internal/device$, adit/host/internal/knobs$, adit/host/config$, adit/host/internal/worker$,
+            adit/host/internal/doctor$, adit/host/internal/algo$, adit/cl$, adit/internal/wholefile$]
+        miner:
+          <<: *rule
+          files: ["**/host/internal/miner/*.go", "!$test"]
+          allow: [adit/host/internal/tune$, adit/host/internal/console$, adit/host/internal/api$, adit/host/internal/rig$,
+            adit/host/internal/demopool$, adit/host/internal/device$, adit/host/internal/knobs$, adit/host/config$,
+            adit/host/internal/worker$, adit/host/internal/stratum$, adit/host/internal/solo$, adit/host/internal/failover$,
+            adit/host/internal/algo$, adit/host/internal/work$]
+        tasks:
+          <<: *rule
+          files: ["**/host/internal/{bench,tune,lines,output}/*.go", "!$test"]
+          allow: [adit/host/internal/report$, adit/host/internal/console$, adit/host/internal/rig$, adit/host/internal/device$,
+            adit/host/internal/knobs$, adit/host/config$, adit/host/internal/worker$, adit/host/internal/algo$, adit/host/internal/meter$,
+            adit/host/internal/work$, adit/cl$, adit/internal/wholefile$]
         report:
-          list-mode: lax
+          <<: *rule
           files: ["**/host/internal/report/*.go", "!$test"]
-          deny: [{ pkg: adit/, desc: "a report knows the benchmark file, and the console's way with tables and rates" }]
-          allow: [adit/host/internal/console, adit/host/internal/work$, adit/internal/wholefile]
-        worker:
-          list-mode: lax
-          files: ["**/host/internal/worker/*.go", "!$test"]
-          deny: [{ pkg: adit/, desc: "a worker knows one device and one algorithm" }]
-          allow: [adit/host/internal/algo, adit/host/internal/work$, adit/cl, adit/kernels]
+          allow: [adit/host/internal/console$, adit/host/internal/work$, adit/internal/wholefile$]
+        views:
+          <<: *rule
+          files: ["**/host/internal/{console,api}/*.go", "!$test"]
+          allow: [adit/host/internal/rig$, adit/host/internal/sensor$, adit/host/internal/work$]
+        rig:
+          <<: *rule
+          files: ["**/host/internal/rig/*.go", "!$test"]
+          allow: [adit/host/internal/device$, adit/host/internal/worker$, adit/host/internal/algo$, adit/host/internal/sensor$,
+            adit/host/internal/meter$, adit/host/internal/work$]
+        device:
+          <<: *rule
+          files: ["**/host/internal/device/*.go", "!$test"]
+          allow: [adit/host/internal/knobs$, adit/host/config$, adit/host/internal/worker$, adit/host/internal/doctor$,
+            adit/host/internal/algo$, adit/host/internal/sensor$, adit/host/internal/work$, adit/cl$]
+        knobs:
+          <<: *rule
+          files: ["**/host/internal/knobs/*.go", "!$test"]
+          allow: [adit/host/config$, adit/host/internal/algo$, adit/configs$, adit/cl$, adit/internal/wholefile$]
+        users-of-algorithms:
+          <<: *rule
+          files: ["**/{host/config,host/internal/worker,host/internal/demopool,host/internal/proxy}/*.go", "!$test"]
+          allow: [adit/host/internal/algo$, adit/host/internal/work$, adit/cl$, adit/internal/wholefile$]
         sources:
-          list-mode: lax
-          files: ["**/host/internal/stratum/*.go", "**/host/internal/solo/*.go", "**/host/internal/failover/*.go", "!$test"]
-          deny: [{ pkg: adit/, desc: "a source knows only work, which carries an algorithm's protocol facts" }]
-          allow: [adit/host/internal/work$, adit/host/internal/hash/groestl, adit/internal/wholefile]
+          <<: *rule
+          files: ["**/host/internal/{stratum,solo,failover}/*.go", "!$test"]
+          allow: [adit/host/internal/work$, adit/host/internal/hash/groestl$, adit/internal/wholefile$]
         algo:
-          list-mode: lax
+          <<: *rule
           files: ["**/host/internal/algo/*.go", "!$test"]
-          deny: [{ pkg: adit/, desc: "an algorithm knows its kernels, their Go twins, and work" }]
-          allow: [adit/host/internal/work$, adit/host/internal/hash/, adit/cl, adit/kernels, adit/configs, adit/internal/wholefile]
-        doctor-and-configs:
-          list-mode: lax
-          files: ["**/host/internal/doctor/*.go", "**/configs/*.go", "!$test"]
-          deny: [{ pkg: adit/, desc: "these are told what OpenCL lists" }]
-          allow: [adit/cl]
-        testenv:
-          list-mode: lax
-          files: ["**/internal/testenv/*.go", "!$test"]
-          deny: [{ pkg: adit/, desc: "every package's tests use it" }]
-          allow: [adit/cl, adit/internal/wholefile]
+          allow: [adit/host/internal/work$, adit/host/internal/hash/, adit/cl$, adit/kernels$]
+        users-of-cl:
+          <<: *rule
+          files: ["**/{host/internal/doctor,configs,internal/testenv}/*.go", "!$test"]
+          allow: [adit/cl$, adit/internal/wholefile$]
         leaves: # all that no rule above names, so a new package needs a rule before it can import any other
-          list-mode: lax
+          <<: *rule
           files:
             - $all
             - "!$test"
-            - "!**/{cmd/adit,configs,host,host/config,internal/testenv}/*.go"
-            - "!**/host/internal/{console,api,rig,demopool,tune,report,worker,stratum,solo,failover,algo,doctor}/*.go"
-          deny: [{ pkg: adit/, desc: "this package imports nothing of the project" }]
-          allow: [adit/internal/wholefile]
+            - "!**/{cmd/adit,host/config,configs,internal/testenv,host}/*.go"
+            - "!**/host/internal/{checkup,miner,bench,tune,lines,output,report,console,api,rig,device,knobs,worker,demopool,proxy,stratum,solo,failover,algo,doctor}/*.go"
+          allow: [adit/internal/wholefile$]
 
   exclusions:
     generated: strict

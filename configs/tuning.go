@@ -30,8 +30,19 @@ type Tuning struct {
 	MemoryMiB    Range `toml:"memory_mib"`
 	// Basis is "measured", on such a card, or "reasoned". Note says how.
 	Basis, Note string
-	// Knobs holds numbers and text, by keys such as "local_size" and "hash.local_size".
-	Knobs map[string]any
+	Knobs       Knobs
+}
+
+// Knobs are values by keys such as "local_size" and "hash.local_size".
+type Knobs map[string]string
+
+// UnmarshalTOML takes numbers as their text.
+func (k *Knobs) UnmarshalTOML(table any) error {
+	*k = Knobs{}
+	for key, value := range table.(map[string]any) {
+		(*k)[key] = fmt.Sprint(value)
+	}
+	return nil
 }
 
 // A Range is the least and the most. Left out, it holds everything.
@@ -53,14 +64,10 @@ func (t *Tuning) Matches(algorithm string, d *cl.DeviceInfo) bool {
 func (t *Tuning) Measured() bool { return t.Basis == "measured" }
 
 // Tunings gives the shipped table. Of the entries that fit a card, the last is the best.
-var Tunings = sync.OnceValues(func() ([]Tuning, error) {
+var Tunings = sync.OnceValue(func() []Tuning {
 	var table struct{ Entry []Tuning }
-	meta, err := toml.Decode(tuningTable, &table)
-	if err == nil && len(meta.Undecoded()) > 0 {
-		err = fmt.Errorf("unknown key %s", meta.Undecoded()[0])
+	if meta, err := toml.Decode(tuningTable, &table); err != nil || len(meta.Undecoded()) > 0 {
+		panic(fmt.Sprintf("configs/tuning.toml: %v; unknown keys: %v", err, meta.Undecoded()))
 	}
-	if err != nil {
-		return nil, fmt.Errorf("the built-in tuning table: %w", err)
-	}
-	return table.Entry, nil
+	return table.Entry
 })

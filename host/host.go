@@ -1,29 +1,24 @@
-// Package host is what the program can do: mine, measure, solve, verify, test and list. It joins the
-// packages beneath it, and holds the choices that need several of them: which devices, with which
-// knobs, on which pools. Only cmd/adit imports it.
+// Package host is what the program can do, with one short file for each command. A command joins the
+// packages under host/internal, and writes the results. Only cmd/adit imports it.
 package host
 
 import (
 	"context"
 	"errors"
 	"io"
-	"os"
-	"sync"
 
 	"github.com/sirupsen/logrus"
 
 	"adit/host/config"
-	"adit/host/internal/algo"
 	"adit/host/internal/console"
-	"adit/host/internal/tune"
+	"adit/host/internal/device"
+	"adit/host/internal/knobs"
+	"adit/host/internal/output"
 	"adit/host/internal/worker"
 )
 
 // Version is the program's. scripts/release names the packages after it.
 var Version = "0.1.0"
-
-// defaultAlgorithm is what the demo and a benchmark run when none is named.
-const defaultAlgorithm = "equihash144_5"
 
 // ServeIfWorker returns at once, unless the program was started as one of its own device workers.
 // Then it serves and exits. It must be the first thing that main calls.
@@ -31,32 +26,28 @@ func ServeIfWorker() { worker.ServeIfChild() }
 
 // A Host runs one command. Results go to `out`, and the log to standard error.
 type Host struct {
-	config  *config.Config
-	console *console.Console
-	in      io.Reader
-	out     io.Writer
-
-	loadTunings sync.Once
-	tunings     *tune.Saved
+	config *config.Config
+	screen *console.Console
+	log    *logrus.Logger
+	out    io.Writer
 }
 
 // Run sets up the log, runs a command, and logs its error as well as returning it. A *config.Error
 // means that the command line or the config is wrong. That ctx has ended is no error.
 func Run(ctx context.Context, c *config.Config, out io.Writer, command func(*Host) error) error {
-	if err := checkLogFile(c); err != nil {
+	if err := output.CheckLog(c); err != nil {
 		return err
 	}
-	options := console.Options{File: c.LogFile, JSON: c.LogFormat == "json", NoColor: c.NoColor, Debug: c.Debug}
-	screen, err := console.Open(options)
+	screen, err := console.Open(console.Options{File: c.LogFile, JSON: c.LogFormat == "json", NoColor: c.NoColor, Debug: c.Debug})
 	if err != nil {
 		return &config.Error{Err: err}
 	}
-	err = command(&Host{config: c, console: screen, in: os.Stdin, out: out})
+	err = command(&Host{config: c, screen: screen, log: screen.Log, out: out})
 	if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
 		err = nil
 	}
 	if err != nil {
-		logrus.Error(err)
+		screen.Log.Error(err)
 		err = &LoggedError{err}
 	}
 	return errors.Join(err, screen.Close())
@@ -68,21 +59,16 @@ type LoggedError struct{ error }
 // Unwrap gives the error itself.
 func (e *LoggedError) Unwrap() error { return e.error }
 
-// isMistake says whether an error is the user's to mend, and not a fault or a limit of the machine.
-func isMistake(err error) bool {
-	_, is := errors.AsType[*config.Error](err)
-	return is
+// machine is yet to be opened.
+func (h *Host) machine(saved *knobs.Saved) *device.Machine {
+	return &device.Machine{Config: h.config, Log: h.log, Saved: saved}
 }
 
-// algorithm gives the one algorithm that a command runs. If none is named, that is `fallback`, unless that is empty.
-func (h *Host) algorithm(fallback string) (*algo.Algorithm, error) {
-	switch {
-	case h.config.All:
-		return nil, config.Errorf("this command runs one algorithm, not all; `adit algos` lists them")
-	case h.config.Algorithm != nil:
-		return h.config.Algorithm, nil
-	case fallback == "":
-		return nil, config.Errorf("no algorithm is named; give one with -a, or a coin with --coin; `adit algos` lists them")
+// savedTuning gives what earlier runs saved or, with a warning, nil.
+func (h *Host) savedTuning() *knobs.Saved {
+	saved, err := knobs.Load(config.StatePath(config.TuningFile))
+	if err != nil {
+		h.log.Warnf("no saved tuning is used: %v", err)
 	}
-	return algo.Lookup(fallback)
+	return saved
 }

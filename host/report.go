@@ -5,15 +5,14 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/sirupsen/logrus"
-
 	"adit/host/config"
+	"adit/host/internal/output"
 	"adit/host/internal/report"
 )
 
 // Report sets benchmark files side by side: in a table and, unless htmlPath is empty, on a page.
 func (h *Host) Report(paths []string, htmlPath string) error {
-	if err := h.checkOutputs(paths, output{"html", htmlPath, report.Page}); err != nil {
+	if err := output.Check(h.config, paths, output.File{Flag: "html", Path: htmlPath, Kind: report.Page}); err != nil {
 		return err
 	}
 	for _, path := range paths {
@@ -31,6 +30,6 @@ func (h *Host) Report(paths []string, htmlPath string) error {
 	if err := comparison.WriteHTML(htmlPath); err != nil {
 		return err
 	}
-	logrus.Infof("wrote %s", htmlPath)
+	h.log.Infof("wrote %s", htmlPath)
 	return nil
 }

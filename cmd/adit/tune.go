@@ -7,7 +7,6 @@ import (
 )
 
 func tuneCommand(s *shared) *cli.Command {
-	var options host.TuneOptions
 	return &cli.Command{
 		Name:  "tune",
 		Usage: "find and save each device's best knobs",
@@ -18,10 +17,10 @@ Examples:
   adit tune -a equihash144_5
   adit tune -a all -d intel --time-limit 600`,
 		Flags: s.flags("algo coin devices variant max-memory temp-limit Output time-limit",
-			&cli.BoolFlag{Name: "from-defaults", Usage: "start afresh, without the saved and shipped knobs", DisableDefaultText: true, Destination: &options.FromDefaults},
+			&cli.BoolFlag{Name: "from-defaults", Usage: "start afresh, without the saved and shipped knobs", DisableDefaultText: true},
 		),
 		Action: func(c *cli.Context) error {
-			return s.run(c, func(h *host.Host) error { return h.Tune(c.Context, options) })
+			return s.run(c, func(h *host.Host) error { return h.Tune(c.Context, c.Bool("from-defaults")) })
 		},
 	}
 }

@@ -1,9 +1,10 @@
 // Package config turns a TOML file and command-line flags into one checked Config. Both go through
-// the same table of Options, so each setting has one name, one parser and one help text. The package
-// may import algo and work.
+// the same table of Options, so each setting has one name, one parser and one help text. It also
+// knows where the program keeps its own files. The package may import algo, work and wholefile.
 package config
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -21,16 +22,9 @@ type Config struct {
 	// File is the path of the config file, if one was read.
 	File string
 
-	// Algorithm is nil if none was named, or All were.
-	Algorithm *algo.Algorithm
-	All       bool
-	// Coin is the coin's full name.
-	Coin string
-	// Personal is the personalization to start with. With AutoPersonal a pool's replaces it.
-	Personal     work.Personal
-	AutoPersonal bool
-	// FixedPersonal is what --pers itself gave, as against --coin.
-	FixedPersonal work.Personal
+	Coin
+	// All says that every algorithm was asked for.
+	All bool
 
 	// Devices are the patterns that choose devices, and Entries their knobs, weakest first.
 	Devices   []string
@@ -40,9 +34,9 @@ type Config struct {
 	MaxMemory uint64
 	NoTune    bool
 
-	// Pools are in order of preference. If there is none, PoolDefaults has what was set for all pools.
+	// Pools are in order of preference. If there is none, poolDefaults has what was set for all pools.
 	Pools           []Pool
-	PoolDefaults    Pool
+	poolDefaults    Pool
 	Demo            bool
 	DemoJobInterval time.Duration
 
@@ -85,6 +79,9 @@ func (e *Error) Unwrap() error { return e.Err }
 
 // Errorf makes an *Error.
 func Errorf(format string, args ...any) error { return &Error{fmt.Errorf(format, args...)} }
+
+// IsMistake says whether an error is the user's to mend, and not a fault or a limit of the machine.
+func IsMistake(err error) bool { return errors.As(err, new(*Error)) }
 
 // Load reads the file at path, unless that is empty, and lays the flags over it. Every error is an *Error.
 func Load(path string, flags []Setting) (*Config, error) {
@@ -151,29 +148,6 @@ func (c *Config) apply(layer []Setting) error {
 		c.coin = nil
 	}
 	return nil
-}
-
-func (c *Config) settlePersonal() {
-	if c.coin != nil {
-		c.Coin, c.Personal = c.coin.Name, c.coin.Personal
-	}
-	switch c.pers {
-	case "":
-		c.AutoPersonal = c.Personal == work.Personal{}
-	case auto:
-		c.AutoPersonal = true
-	default:
-		c.FixedPersonal = work.Personal([]byte(c.pers))
-		c.Personal = c.FixedPersonal
-	}
-}
-
-// PersonalFor gives the personalization to use with an algorithm until a pool names one.
-func (c *Config) PersonalFor(a *algo.Algorithm) work.Personal {
-	if c.Personal == (work.Personal{}) {
-		return a.Protocol.Personal
-	}
-	return c.Personal
 }
 
 // Closest gives the name that a misspelt word was most likely meant to be, or "" if none is near.

@@ -63,7 +63,7 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 	want := mustLoad(t, clean)
 	if want.Algorithm.Name != "equihash144_5" || !want.AutoPersonal || want.MaxMemory != 5<<29 || want.TimeLimit != 90*time.Second ||
 		want.LogFile != `C:\риг\adit.log` || !reflect.DeepEqual(want.Devices, []string{"0", "intel"}) ||
-		!reflect.DeepEqual(want.Pools, []Pool{{Place: "rig.toml, line 9, [[pool]] 1", URL: "stratum+tcp://pool.example:3333", User: "WALLET.鉱山", Pass: " c=BTG,d=1 "}}) ||
+		!reflect.DeepEqual(want.Pools, []Pool{{Coin: want.Coin, Place: "rig.toml, line 9, [[pool]] 1", URL: "stratum+tcp://pool.example:3333", User: "WALLET.鉱山", Pass: " c=BTG,d=1 "}}) ||
 		!reflect.DeepEqual(want.Entries[0].Knobs, algo.Knobs{"lanes": "subgroup", "search.local_size": "128"}) {
 		t.Fatalf("the clean file gives %+v", want)
 	}
@@ -256,7 +256,7 @@ func TestPools(t *testing.T) {
 	} {
 		got := mustLoad(t, c.text, strings.Fields(c.flags)...).Pools
 		for i := range got {
-			got[i].Place = ""
+			got[i].Place, got[i].Coin = "", Coin{}
 		}
 		if !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%q with %q: %+v", c.text, c.flags, got)

@@ -12,6 +12,7 @@ import (
 type Pool struct {
 	// Place names the file and line of the URL. It is empty for a flag.
 	Place string
+	Coin  Coin
 	// URL holds no login, unless it cannot be read.
 	URL, User, Pass string
 	Proxy           string
@@ -49,6 +50,7 @@ func (c *Config) settlePools(file *file, flags []Setting) error {
 
 	pools := make([]Pool, len(typed))
 	for i := range pools {
+		pools[i].Coin = c.Coin
 		stored, err := file.top, error(nil)
 		if replaced {
 			stored, err = file.settingsFor(typed[i])
@@ -60,7 +62,7 @@ func (c *Config) settlePools(file *file, flags []Setting) error {
 		}
 	}
 	if c.Pools = pools[:count]; count == 0 {
-		c.PoolDefaults = pools[0]
+		c.poolDefaults = pools[0]
 	}
 	return checkSharedPassword(flags, c.Pools)
 }

@@ -16,6 +16,7 @@ import (
 	"go.uber.org/goleak"
 
 	"adit/host/internal/rig"
+	"adit/host/internal/sensor"
 	"adit/host/internal/work"
 )
 
@@ -31,7 +32,7 @@ func twoCards() *rig.Snapshot {
 		Devices: []rig.Device{{
 			Name: "Arc A770", PCI: "0000:0a:00.0", State: rig.Mining, Rate: 72, Invalid: 3,
 			Shares: rig.Shares{Accepted: 9, Rejected: 1, Stale: 2},
-			Sensors: rig.Sensors{
+			Sensors: sensor.Reading{
 				Celsius: new(67.5), Watts: new(180.0), FanPercent: new(55.0), FanRPM: new(1480.0), CoreMHz: new(2400.0), MemoryMHz: new(2187.0),
 			},
 		}, {Index: 3, Name: "a;b|c=d\n\"\xff", State: rig.Mining, Rate: 1.75}},

@@ -69,12 +69,13 @@ type device struct {
 }
 
 type sensors struct {
-	Celsius    *float64 `json:"celsius"`
-	Watts      *float64 `json:"watts"`
-	FanPercent *float64 `json:"fan_percent"`
-	FanRPM     *float64 `json:"fan_rpm"`
-	CoreMHz    *float64 `json:"core_mhz"`
-	MemoryMHz  *float64 `json:"memory_mhz"`
+	Celsius         *float64 `json:"celsius"`
+	Watts           *float64 `json:"watts"`
+	FanPercent      *float64 `json:"fan_percent"`
+	FanRPM          *float64 `json:"fan_rpm"`
+	CoreMHz         *float64 `json:"core_mhz"`
+	MemoryMHz       *float64 `json:"memory_mhz"`
+	CriticalCelsius *float64 `json:"-"`
 }
 
 type event struct {
@@ -113,7 +114,7 @@ func (m Miner) summarize(s *rig.Snapshot) summary {
 				Shares: shares(d.Shares), Invalid: d.Invalid, Restarts: d.Restarts, sensors: sensors(d.Sensors),
 			}
 		}),
-		Events: each(s.Events, func(e rig.Event) event { return event(e) }),
+		Events: each(s.Events, func(e rig.Event) event { return event{e.Time, e.Level, e.Text} }),
 	}
 }
 

@@ -1,6 +1,6 @@
 // Package console is what a person at a terminal sees: the log, a live table or progress bar beneath
 // it, and plain tables of results. It also keeps the log file. Of the project it may import rig, for
-// its Snapshot, and work.
+// its Snapshot, sensor and work.
 package console
 
 import (
@@ -34,9 +34,11 @@ type Options struct {
 	JSON, NoColor, Debug bool
 }
 
-// A Console owns standard error and the standard logger. Logging never waits for the screen, so a
+// A Console owns standard error and the log. Logging never waits for the screen, so a
 // stopped terminal does not stop the mining.
 type Console struct {
+	Log *logrus.Logger
+
 	screen io.Writer
 	// size gives the terminal's columns and rows. It is nil where nothing may be redrawn.
 	size                     func() (int, int)
@@ -62,7 +64,7 @@ type update struct {
 	shown  chan struct{}
 }
 
-// Open takes over the standard logger. It fails if the log file cannot be written.
+// Open fails if the log file cannot be written.
 func Open(options Options) (*Console, error) {
 	var size func() (int, int)
 	if fd := int(os.Stderr.Fd()); term.IsTerminal(fd) && os.Getenv("TERM") != "dumb" && text.ANSICodesSupported {
@@ -74,14 +76,14 @@ func Open(options Options) (*Console, error) {
 		}
 	}
 	options.NoColor = options.NoColor || os.Getenv("NO_COLOR") != ""
-	return open(logrus.StandardLogger(), os.Stderr, size, options)
+	return open(os.Stderr, size, options)
 }
 
-func open(logger *logrus.Logger, screen io.Writer, size func() (int, int), options Options) (*Console, error) {
+func open(screen io.Writer, size func() (int, int), options Options) (*Console, error) {
 	if options.JSON {
 		size = nil
 	}
-	c := &Console{screen: screen, size: size, colors: palette(size != nil && !options.NoColor), updates: make(chan update, maxWaiting)}
+	c := &Console{Log: logrus.New(), screen: screen, size: size, colors: palette(size != nil && !options.NoColor), updates: make(chan update, maxWaiting)}
 	c.screenFormat, c.fileFormat = lineFormat{time.TimeOnly, c.colors}, lineFormat{timeLayout: time.DateTime}
 	if options.JSON {
 		c.screenFormat = &logrus.JSONFormatter{TimestampFormat: "2006-01-02T15:04:05.000Z07:00"}
@@ -97,31 +99,29 @@ func open(logger *logrus.Logger, screen io.Writer, size func() (int, int), optio
 			return nil, fmt.Errorf("the log file %s: %w", options.File, err)
 		}
 	}
-	logger.SetLevel(logrus.InfoLevel)
 	if options.Debug {
-		logger.SetLevel(logrus.DebugLevel)
+		c.Log.SetLevel(logrus.DebugLevel)
 	}
-	logger.SetOutput(io.Discard)
-	logger.ReplaceHooks(logrus.LevelHooks{})
-	logger.AddHook(hook{c})
+	c.Log.SetOutput(io.Discard)
+	c.Log.AddHook(hook{c})
 	go c.draw()
 	return c, nil
 }
 
 // Close takes the footer away, shows what is waiting, and closes the log file.
 func (c *Console) Close() error {
-	c.Clear()
+	c.clear()
 	if c.file == nil {
 		return nil
 	}
 	return c.file.Close()
 }
 
-// Follow keeps some lines beneath the log, drawn anew twice a second, until stop is called. Only a
+// follow keeps some lines beneath the log, drawn anew twice a second, until stop is called. Only a
 // terminal shows them.
-func (c *Console) Follow(footer func() string) (stop func()) {
+func (c *Console) follow(footer func() string) (stop func()) {
 	if c.size == nil {
-		return c.Clear
+		return c.clear
 	}
 	stopping := make(chan struct{})
 	go func() {
@@ -140,13 +140,23 @@ func (c *Console) Follow(footer func() string) (stop func()) {
 	}()
 	return func() {
 		stopping <- struct{}{}
-		c.Clear()
+		c.clear()
 	}
 }
 
-// Clear takes the footer away and waits a little for the screen, so that results can follow the log.
+// FollowEach keeps a line for each item beneath the log of a terminal, until stop is called.
+func FollowEach[T any](c *Console, items []T, line func(T) string) (stop func()) {
+	return c.follow(func() (lines string) {
+		for _, item := range items {
+			lines += line(item) + "\n"
+		}
+		return lines
+	})
+}
+
+// clear takes the footer away and waits a little for the screen, so that results can follow the log.
 // A screen that stays blocked is waited for only once.
-func (c *Console) Clear() {
+func (c *Console) clear() {
 	if c.blocked.Load() {
 		c.offer(update{footer: new(string)})
 		return

@@ -17,6 +17,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"adit/host/internal/rig"
+	"adit/host/internal/sensor"
 	"adit/host/internal/work"
 )
 
@@ -28,12 +29,11 @@ func session(t *testing.T, screen io.Writer, terminal bool, options Options, use
 		if terminal {
 			size = func() (int, int) { return 100, 24 }
 		}
-		logger := logrus.New()
-		c, err := open(logger, screen, size, options)
+		c, err := open(screen, size, options)
 		if err != nil {
 			t.Fatal(err)
 		}
-		use(c, logger)
+		use(c, c.Log)
 		if err := c.Close(); err != nil {
 			t.Error(err)
 		}
@@ -44,7 +44,7 @@ func session(t *testing.T, screen io.Writer, terminal bool, options Options, use
 func snapshot() *rig.Snapshot {
 	shares := rig.Shares{Accepted: 7, Rejected: 1, Stale: 2}
 	return &rig.Snapshot{Algorithm: "equihash144_5", Unit: "Sol/s", Pool: work.Status{Connected: true}, Rate: 500, PoolRate: 480, Shares: shares, Devices: []rig.Device{
-		{Name: "H100", State: rig.Mining, Rate: 500, Shares: shares, Sensors: rig.Sensors{Celsius: new(61.0), Watts: new(625.0)}},
+		{Name: "H100", State: rig.Mining, Rate: 500, Shares: shares, Sensors: sensor.Reading{Celsius: new(61.0), Watts: new(625.0)}},
 		{Index: 1, Name: "A770\x1b]0;x\a", State: rig.Compiling, Detail: "2 of 5"},
 	}}
 }
@@ -141,7 +141,7 @@ func TestBlockedScreenIsWaitedForOnlyOnce(t *testing.T) {
 		defer close(screen.open)
 		logger.Info("line")
 		began := time.Now()
-		c.Follow(nil)()
+		c.follow(nil)()
 		if err := errors.Join(c.Summary(io.Discard, snapshot()), c.Close()); err != nil || time.Since(began) != flushTime {
 			t.Errorf("the end took %v: %v", time.Since(began), err)
 		}
@@ -172,8 +172,8 @@ func (g *gate) Write(p []byte) (int, error) {
 }
 
 func TestLogFileRotates(t *testing.T) {
-	dir, logger := filepath.Join(t.TempDir(), "журнал"), logrus.New()
-	c, err := open(logger, io.Discard, nil, Options{File: filepath.Join(dir, "adit.log")})
+	dir := filepath.Join(t.TempDir(), "журнал")
+	c, err := open(io.Discard, nil, Options{File: filepath.Join(dir, "adit.log")})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -183,7 +183,7 @@ func TestLogFileRotates(t *testing.T) {
 	if files, _ := os.ReadDir(dir); c.Close() != nil || len(files) != 2 {
 		t.Errorf("the folder has %v", files)
 	}
-	if _, err := open(logger, io.Discard, nil, Options{File: dir}); err == nil {
+	if _, err := open(io.Discard, nil, Options{File: dir}); err == nil {
 		t.Error("a folder was taken for a log file")
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"adit/host/internal/rig"
+	"adit/host/internal/sensor"
 	"adit/host/internal/work"
 )
 
@@ -25,7 +26,7 @@ const (
 
 // Watch shows a rig until ctx ends: on a terminal as a live table, and elsewhere as lines of the log.
 func (c *Console) Watch(ctx context.Context, snapshot func() *rig.Snapshot) {
-	defer c.Follow(func() string { return liveTable(snapshot(), c.colors) })()
+	defer c.follow(func() string { return liveTable(snapshot(), c.colors) })()
 	status := time.NewTicker(statusEvery)
 	defer status.Stop()
 	for {
@@ -44,7 +45,7 @@ func (c *Console) Watch(ctx context.Context, snapshot func() *rig.Snapshot) {
 
 // Summary writes the figures of a whole run, and keeps its last line in the log file.
 func (c *Console) Summary(w io.Writer, s *rig.Snapshot) error {
-	c.Clear()
+	c.clear()
 	rows := make([][]any, len(s.Devices))
 	for i, d := range s.Devices {
 		rows[i] = []any{
@@ -70,7 +71,7 @@ func (c *Console) Summary(w io.Writer, s *rig.Snapshot) error {
 
 // liveTable has the sensors' columns only on a rig that has sensors.
 func liveTable(s *rig.Snapshot, colors palette) string {
-	sensed := slices.ContainsFunc(s.Devices, func(d rig.Device) bool { return d.Sensors != rig.Sensors{} })
+	sensed := slices.ContainsFunc(s.Devices, func(d rig.Device) bool { return d.Sensors != sensor.Reading{} })
 	headings := []string{">#", "Device", ">Rate", ">Acc/Rej/Stale"}
 	if sensed {
 		headings = append(headings, ">Temp", ">Fan", ">Power", ">A watt")
@@ -107,7 +108,7 @@ func statusLines(s *rig.Snapshot) (entries []*logrus.Entry) {
 	}
 	for _, d := range s.Devices {
 		parts := []string{state(d), Rate(d.Rate, s.Unit), d.Shares.String()}
-		if d.Sensors != (rig.Sensors{}) {
+		if d.Sensors != (sensor.Reading{}) {
 			parts = append(parts, "temperature "+reading(d.Sensors.Celsius, " C"), "fan "+fan(d.Sensors), "power "+reading(d.Sensors.Watts, " W"))
 		}
 		if d.Sensors.Watts != nil {
@@ -180,7 +181,7 @@ func reading(value *float64, unit string) string {
 	return fmt.Sprintf("%.0f%s", *value, unit)
 }
 
-func fan(s rig.Sensors) string {
+func fan(s sensor.Reading) string {
 	if s.FanPercent != nil {
 		return reading(s.FanPercent, "%")
 	}

@@ -47,6 +47,9 @@ type exam struct {
 	report  Report
 }
 
+// HasCard says whether a graphics card of Intel, AMD or NVIDIA is on the PCI bus, with a driver or without.
+func HasCard() bool { return len(thisMachine().cards) > 0 }
+
 func examine(m machine, openCL OpenCL) Report {
 	e := &exam{machine: m, OpenCL: openCL, Listing: openCL.List(), entries: m.icdEntries()}
 	e.checkLoader()

@@ -5,16 +5,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"github.com/sirupsen/logrus"
+	logtest "github.com/sirupsen/logrus/hooks/test"
 
+	"adit/cl"
 	"adit/host/internal/algo"
+	"adit/host/internal/device"
 	"adit/host/internal/work"
 	"adit/host/internal/worker"
 )
@@ -69,7 +70,7 @@ func (c *fakeCard) with(change func()) {
 
 func (c *fakeCard) crash() { c.with(func() { c.current.end(worker.ErrDied) }) }
 
-func (c *fakeCard) open(context.Context, func(worker.Progress)) (Worker, error) {
+func (c *fakeCard) open(context.Context, func(worker.Progress)) (worker.Worker, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.opened = append(c.opened, time.Now()); c.openErr != nil {
@@ -236,18 +237,16 @@ func onBench(t *testing.T, devices int, prepare func(*bench, *Config), test func
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		b := &bench{pool: &fakePool{t: t, seen: map[string]bool{}, fail: make(chan error)}}
-		config := Config{Algorithm: puzzle}
+		log, _ := logtest.NewNullLogger()
+		config := Config{Algorithm: puzzle, Journal: NewJournal(log)}
 		for i := range devices {
 			b.cards = append(b.cards, &fakeCard{})
-			config.Cards = append(config.Cards, Card{Index: i, Name: "fake", Open: b.cards[i].open})
+			config.Cards = append(config.Cards, Card{&device.Device{Index: i, Name: "fake", Info: &cl.DeviceInfo{}}, b.cards[i].open})
 		}
 		if prepare != nil {
 			prepare(b, &config)
 		}
 		b.Rig = New(config, b.pool)
-		logrus.SetOutput(io.Discard)
-		logrus.StandardLogger().ReplaceHooks(logrus.LevelHooks{})
-		logrus.AddHook(b.Events())
 
 		ctx, cancel := context.WithCancel(t.Context())
 		result := make(chan error, 1)

@@ -38,7 +38,7 @@ func (h *health) strike(fault error) error {
 }
 
 // count notes a finished batch. An error says that the worker should be replaced.
-func (h *health) count(a *algo.Algorithm, batch Batch) error {
+func (h *health) count(a *algo.Algorithm, batch *worker.Result) error {
 	switch {
 	case len(batch.Finds) > 0:
 		h.due = 0

@@ -1,14 +1,14 @@
 // Package rig runs the devices of one machine on one Source: it hands out jobs, checks shares on the
-// CPU, watches the workers and counts. It may import worker, algo and work, and never calls OpenCL.
+// CPU, watches the workers and counts. It may import device, worker, algo, meter, sensor and work, and never calls OpenCL.
 //
 // A job and a share take these steps:
 //
 //  1. The Source calls SetJob, which wakes every device (rig.go).
-//  2. Each device leases positions from the job's space (space.go) and sends them to its worker (shift.go).
+//  2. Each device leases positions from the job's space (space.go) and sends them to its worker (supply.go).
 //  3. The worker's finds are checked on the CPU, and the shares go to the Source (share.go).
 //  4. The Source's verdict is counted, once (share.go).
 //
-// Around step 2, a worker that fails is replaced, or its device set aside for a while (device.go).
+// Around step 2, a worker that fails is replaced, or its device set aside for a while (slot.go).
 package rig
 
 import (
@@ -23,32 +23,26 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"adit/host/internal/algo"
+	"adit/host/internal/device"
+	"adit/host/internal/sensor"
 	"adit/host/internal/work"
 	"adit/host/internal/worker"
 )
 
-// A Worker is a device that has passed its self-test: a *worker.Process, or a test's fake.
-type Worker interface {
-	Ready() worker.Ready
-	Send(worker.Order)
-	Reports() <-chan worker.Report
-	Done() <-chan struct{}
-	Err() error
-	Close()
-}
-
 // A Card is a device as the rig is given it.
 type Card struct {
-	Index                     int
-	Name, Vendor, PCI, Driver string
-	// Open starts a worker. Until one call has succeeded, each failure sets the card aside.
-	Open func(ctx context.Context, progress func(worker.Progress)) (Worker, error)
+	*device.Device
+	Start Start
 }
+
+// A Start gives a worker, as a device's Factory does. Until one call has succeeded, each failure sets the card aside.
+type Start func(ctx context.Context, progress func(worker.Progress)) (worker.Worker, error)
 
 // Config describes a rig.
 type Config struct {
 	Algorithm *algo.Algorithm
 	Cards     []Card
+	Journal   *Journal
 	// SharesLimit, unless it is 0, ends Run after that many accepted shares. No share is sent while
 	// those that await their verdict could reach it.
 	SharesLimit uint64
@@ -66,9 +60,6 @@ type Config struct {
 type Batch struct {
 	// Serial numbers a device's batches from 0, in the order in which they finished.
 	Serial uint64
-	Job    *work.Job
-	// Busy is the time since the batch before it reached the rig, or since an idle device got work.
-	Busy time.Duration
 	*worker.Result
 	worker.Findings
 }
@@ -76,8 +67,9 @@ type Batch struct {
 // A Rig is made by New and run once. Its other methods may be called from any goroutine.
 type Rig struct {
 	config  Config
+	log     *Journal
 	source  work.Source
-	devices []*device
+	devices []*slot
 	began   time.Time
 	// checks spreads the CPU's work over its cores. When they are all busy, the devices wait.
 	checks errgroup.Group
@@ -95,7 +87,6 @@ type Rig struct {
 	rejects  rejects
 	shareLog [work.Void]throttle
 	jobLog   throttle
-	events   []topicalEvent
 	history  []Sample
 }
 
@@ -108,10 +99,10 @@ type offer struct {
 
 // New makes a rig that will mine for a source.
 func New(config Config, source work.Source) *Rig {
-	r := &Rig{config: config, source: source, began: time.Now()}
+	r := &Rig{config: config, log: config.Journal, source: source, began: time.Now()}
 	r.checks.SetLimit(runtime.GOMAXPROCS(0))
 	for _, card := range config.Cards {
-		r.devices = append(r.devices, newDevice(r, card))
+		r.devices = append(r.devices, newSlot(r, card))
 	}
 	return r
 }
@@ -152,7 +143,7 @@ func (r *Rig) Run(ctx context.Context) error {
 }
 
 // giveUpOn notes that nothing more is hoped of a device, and ends the run if that holds of them all.
-func (r *Rig) giveUpOn(d *device, cause error) (ended bool) {
+func (r *Rig) giveUpOn(d *slot, cause error) (ended bool) {
 	var causes []error
 	r.locked(func() {
 		d.hopeless = cause
@@ -191,7 +182,7 @@ func (r *Rig) SetJob(job *work.Job) {
 	r.mutex.Unlock()
 	r.wakeAll()
 	if job != nil {
-		routine().Logf(level, "new job %.24s, difficulty %.4g", work.Printable(job.ID), r.difficulty(job))
+		r.log.about(routineTopic).Logf(level, "new job %.24s, difficulty %.4g", work.Printable(job.ID), r.difficulty(job))
 	}
 }
 
@@ -202,24 +193,31 @@ func (r *Rig) SetStatus(status work.Status) {
 	r.status = status
 }
 
-// Pause takes a device's work away until Resume. It keeps its worker and its memory.
-func (r *Rig) Pause(index int, reason string) {
-	r.update(index, func(d *device) { d.paused, d.pauseReason = true, reason })
-	r.wakeAll()
-}
+// A Reason is one of the things that can pause a device.
+type Reason string
 
-// Resume undoes Pause.
-func (r *Rig) Resume(index int) {
-	r.update(index, func(d *device) { d.paused = false })
-	r.wakeAll()
+// Heat pauses a card that is over its temperature limit.
+const Heat Reason = "heat"
+
+// SetPause gives a device a reason to pause, in words for the user; with no words it takes that reason away.
+// The device mines while it has none. A paused one keeps its worker and its memory.
+func (r *Rig) SetPause(index int, reason Reason, words string) {
+	r.update(index, func(d *slot) {
+		if d.pauses[reason] != words {
+			trySend(d.wake, struct{}{})
+		}
+		if d.pauses[reason] = words; words == "" {
+			delete(d.pauses, reason)
+		}
+	})
 }
 
 // SetSensors gives a device's latest readings. The values that they point to must not change.
-func (r *Rig) SetSensors(index int, sensors Sensors) {
-	r.update(index, func(d *device) { d.tally.Sensors = sensors })
+func (r *Rig) SetSensors(index int, sensors sensor.Reading) {
+	r.update(index, func(d *slot) { d.tally.Sensors = sensors })
 }
 
-func (r *Rig) update(index int, change func(*device)) {
+func (r *Rig) update(index int, change func(*slot)) {
 	for _, d := range r.devices {
 		if d.card.Index == index {
 			r.locked(func() { change(d) })
@@ -235,10 +233,7 @@ func (r *Rig) locked(do func()) {
 
 func (r *Rig) wakeAll() {
 	for _, d := range r.devices {
-		select {
-		case d.wake <- struct{}{}:
-		default:
-		}
+		trySend(d.wake, struct{}{})
 	}
 }
 

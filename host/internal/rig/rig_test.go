@@ -177,12 +177,18 @@ func TestPausedDeviceDoesNoWork(t *testing.T) {
 	onBench(t, 2, func(_ *bench, c *Config) { c.SelfTestEvery = time.Second }, func(t *testing.T, b *bench) {
 		b.SetJob(newJob("a", 1, 4))
 		pass(95 * time.Millisecond)
-		b.Pause(1, "too hot")
+		b.SetPause(1, Heat, "too hot")
 		pass(5 * time.Second)
 		if d := b.Snapshot().Devices[1]; d.State != Paused || d.Detail != "too hot" || d.Shares.Accepted != 10 || b.cards[1].selfTests != 0 {
 			t.Errorf("paused: %+v", d)
 		}
-		b.Resume(1)
+		// It mines only when no reason is left.
+		b.SetPause(1, "another", "asked to")
+		b.SetPause(1, Heat, "")
+		if pass(time.Second); b.Snapshot().Devices[1].Detail != "asked to" {
+			t.Errorf("with one reason of two: %+v", b.Snapshot().Devices[1])
+		}
+		b.SetPause(1, "another", "")
 		pass(time.Second)
 		if d := b.Snapshot().Devices[1]; d.State != Mining || d.Shares.Accepted != 110 || math.Abs(d.AverageRate-100) > 1e-9 {
 			t.Errorf("resumed: %+v", d)

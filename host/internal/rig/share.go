@@ -17,9 +17,9 @@ const sampleEvery = 16
 var digits = regexp.MustCompile(`[\d.]+`)
 
 // check has the CPU look at a batch, counts it, and submits its shares. It gives the first fault.
-func (d *device) check(batch Batch) error {
+func (d *slot) check(batch Batch) error {
 	r := d.rig
-	batch.Findings = worker.Check(r.config.Algorithm, batch.Job, batch.Result, sampleEvery)
+	batch.Findings = worker.Check(r.config.Algorithm, batch.Result, sampleEvery)
 	done := batch.Count
 	if r.config.Algorithm.Verify != nil {
 		done = uint64(batch.Sound)
@@ -29,7 +29,7 @@ func (d *device) check(batch Batch) error {
 		if limit := r.config.SharesLimit; limit > 0 {
 			shares = shares[:min(uint64(len(shares)), limit-r.accepted-r.totalShares().Pending)]
 		}
-		d.meter.add(float64(done), batch.Busy)
+		d.meter.Add(float64(done), batch.Busy)
 		d.tally.Invalid += uint64(len(batch.Faults))
 		d.tally.Shares.Pending += uint64(len(shares))
 	})
@@ -43,12 +43,12 @@ func (d *device) check(batch Batch) error {
 	if len(batch.Faults) == 0 {
 		return nil
 	}
-	logrus.Warnf("%v gave %d wrong results, which were not sent; the first at %v", d, len(batch.Faults), batch.Faults[0])
+	r.log.Warnf("%v gave %d wrong results, which were not sent; the first at %v", d, len(batch.Faults), batch.Faults[0])
 	return batch.Faults[0]
 }
 
 // settle counts a share's verdict.
-func (d *device) settle(job *work.Job, verdict work.Verdict, waited time.Duration) {
+func (d *slot) settle(job *work.Job, verdict work.Verdict, waited time.Duration) {
 	r := d.rig
 	r.mutex.Lock()
 	shares := &d.tally.Shares
@@ -79,19 +79,19 @@ func (d *device) settle(job *work.Job, verdict work.Verdict, waited time.Duratio
 	if enough {
 		r.stop(nil)
 	}
-	if logrus.IsLevelEnabled(level) {
+	if r.log.IsLevelEnabled(level) {
 		text := fmt.Sprintf("%v: share %v in %d ms; in all %v", d, verdict.Outcome, waited.Milliseconds(), total)
 		if verdict.Reason != "" {
 			text += " (" + verdict.Reason + ")"
 		}
-		entry := routine()
+		entry := r.log.about(routineTopic)
 		if verdict.Outcome == work.Rejected && level == logrus.InfoLevel {
-			entry, level = recurring("a reject: "+topic), logrus.WarnLevel
+			entry, level = r.log.about("a reject: "+topic), logrus.WarnLevel
 		}
 		entry.Log(level, text)
 	}
 	if advice != "" {
-		recurring("advice").Warn(advice)
+		r.log.about("advice").Warn(advice)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"adit/host/internal/sensor"
 	"adit/host/internal/work"
 )
 
@@ -61,7 +62,7 @@ type Device struct {
 	Invalid  uint64
 	Restarts uint64
 
-	Sensors Sensors
+	Sensors sensor.Reading
 }
 
 // A State is what a device is doing.
@@ -89,17 +90,14 @@ type Shares struct {
 	Probes uint64
 }
 
-// Sensors are a device's last readings. One that the device lacks is nil.
-type Sensors struct {
-	Celsius, Watts, FanPercent, FanRPM, CoreMHz, MemoryMHz *float64
-}
-
 // An Event is a line of the log. Its text may come from a pool.
 type Event struct {
 	Time time.Time
 	// Level is "info", "warning" or "error".
 	Level string
 	Text  string
+	// topic, unless it is empty, makes it give way to the next of that topic.
+	topic string
 }
 
 // A Sample is the rate of each device at one time, in the order of Snapshot.Devices.

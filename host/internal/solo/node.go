@@ -89,6 +89,9 @@ func New(config Config) (*Node, error) {
 		return nil, err
 	}
 	rpc, err := newClient(&config)
+	if err == nil && config.BlockDir == "" {
+		err = errors.New("there is no folder for the blocks that are found; name one with --block-dir")
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -68,9 +68,6 @@ func (c *Config) complete() (address, error) {
 	c.Agent = cmp.Or(c.Agent, "adit")
 	c.Redirect = cmp.Or(strings.ToLower(strings.TrimSpace(c.Redirect)), redirectSameHost)
 	c.Timeout = cmp.Or(c.Timeout, defaultTimeout)
-	if c.Log == nil {
-		c.Log = logrus.StandardLogger()
-	}
 	switch {
 	case c.User == "":
 		err = fmt.Errorf("%s has no user; give your wallet address or account with -u", address)

@@ -4,6 +4,8 @@ import (
 	"math"
 	"strings"
 	"testing"
+
+	"github.com/sirupsen/logrus"
 )
 
 func TestURLs(t *testing.T) {
@@ -15,7 +17,7 @@ func TestURLs(t *testing.T) {
 		"stratum+tls://[::1]:443":                    "stratum+ssl://[::1]:443",
 		"stratum+tcp://me:secret@pool.example:65535": "stratum+tcp://pool.example:65535",
 	} {
-		if c, err := New(Config{Protocol: sha256d, URL: url, User: "u"}); err != nil || c.address.String() != want {
+		if c, err := New(Config{Log: logrus.New(), Protocol: sha256d, URL: url, User: "u"}); err != nil || c.address.String() != want {
 			t.Errorf("%q gives %v, want %s", url, err, want)
 		}
 	}

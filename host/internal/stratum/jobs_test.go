@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sirupsen/logrus"
+
 	"adit/host/internal/work"
 )
 
@@ -161,7 +163,7 @@ func TestWhichJobsEndTheOthers(t *testing.T) {
 
 func TestKeptJobsAreBounded(t *testing.T) {
 	for size, want := range map[int]int{100: maxJobs, 128 << 10: 64} {
-		c, err := New(Config{Protocol: sha256d, URL: "127.0.0.1:1", User: "u"})
+		c, err := New(Config{Log: logrus.New(), Protocol: sha256d, URL: "127.0.0.1:1", User: "u"})
 		if err != nil {
 			t.Fatal(err)
 		}

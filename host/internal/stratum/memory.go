@@ -11,7 +11,7 @@ import (
 const memoryFormat = 1
 
 // A Memory is a file of what has been found out about pools, so that none is probed twice. It holds
-// no login. Any number of Clients may share one.
+// no login. Any number of Clients may share one. With no Path it keeps nothing.
 type Memory struct {
 	Path string
 	mu   sync.Mutex
@@ -37,7 +37,7 @@ func (f *findings) samePool(other findings) bool {
 
 // recall fills in the findings of a pool and algorithm, if there are any.
 func (m *Memory) recall(f *findings) error {
-	if m == nil {
+	if m == nil || m.Path == "" {
 		return nil
 	}
 	pools, err := m.read()
@@ -50,7 +50,7 @@ func (m *Memory) recall(f *findings) error {
 // keep reads the file anew, to keep what another miner has saved meanwhile, and never replaces one
 // that it cannot read.
 func (m *Memory) keep(f findings) error {
-	if m == nil {
+	if m == nil || m.Path == "" {
 		return nil
 	}
 	m.mu.Lock()

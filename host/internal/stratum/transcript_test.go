@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sirupsen/logrus"
+
 	"adit/host/internal/algo"
 	"adit/host/internal/work"
 	"adit/internal/testenv"
@@ -43,11 +45,11 @@ func transcripts(t testing.TB) map[string]*transcript {
 
 func TestEveryRecordedLineParses(t *testing.T) {
 	for name, tr := range transcripts(t) {
-		c, err := New(Config{Protocol: sha256d, URL: "127.0.0.1:1", User: "u"})
+		c, err := New(Config{Log: logrus.New(), Protocol: sha256d, URL: "127.0.0.1:1", User: "u"})
 		if strings.HasPrefix(tr.Algorithm, "equihash") {
 			p := *equihash144
 			_, _ = fmt.Sscanf(tr.Algorithm, "equihash %d,%d", &p.N, &p.K)
-			c, err = New(Config{Protocol: &p, URL: "127.0.0.1:1", User: "u", AutoPersonal: true})
+			c, err = New(Config{Log: logrus.New(), Protocol: &p, URL: "127.0.0.1:1", User: "u", AutoPersonal: true})
 		}
 		if err != nil {
 			t.Fatal(err)

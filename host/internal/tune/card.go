@@ -7,6 +7,7 @@ import (
 
 	"adit/cl"
 	"adit/host/internal/algo"
+	"adit/host/internal/meter"
 	"adit/host/internal/work"
 	"adit/host/internal/worker"
 )
@@ -16,7 +17,7 @@ const (
 	quickTime      = 250 * time.Millisecond
 	thoroughFactor = 3
 	// fewestNonces are enough for a slope, on a device that takes seconds for each.
-	fewestNonces = 4
+	fewestNonces = meter.LeastMarks
 	// quickWinners is how many winning hashes a quick run should meet.
 	quickWinners = 64
 	// hopeless is how many times slower than its rival a run may be before it is cut short.
@@ -31,14 +32,11 @@ const (
 	gpuPatience = 5 * time.Second
 )
 
-// A Launch starts a worker, as worker.Launcher.Open does.
-type Launch func(context.Context, worker.Setup, worker.Watch) (*worker.Process, error)
-
-// A Card runs trials on one device, in a worker that lives until one of them fails.
-type Card struct {
+// A card runs trials on one device, in a worker that lives until one of them fails.
+type card struct {
 	algorithm *algo.Algorithm
 	setup     worker.Setup
-	launch    Launch
+	launch    worker.Launch
 	compilers *compilers
 
 	process *worker.Process
@@ -53,17 +51,10 @@ type Card struct {
 	found  []uint64
 }
 
-// Room is what can be spared for compiling ahead of the trials.
-type Room struct {
-	Cores int
-	// MemoryBytes is the device's: each compiler opens it.
-	MemoryBytes uint64
-}
-
-// NewCard starts nothing yet. The setup's knobs are not used.
-func NewCard(a *algo.Algorithm, device *cl.DeviceInfo, setup worker.Setup, launch Launch, room Room) *Card {
-	c := &Card{algorithm: a, setup: setup, launch: launch, leastPatience: gpuPatience}
-	helpers := min(room.Cores, maxCompilers, int(room.MemoryBytes/memoryPerCompiler))
+// newCard starts nothing yet. The setup's knobs are not used. There is room for so many processes that compile ahead.
+func newCard(a *algo.Algorithm, device *cl.DeviceInfo, setup worker.Setup, launch worker.Launch, room int) *card {
+	c := &card{algorithm: a, setup: setup, launch: launch, leastPatience: gpuPatience}
+	helpers := min(room, maxCompilers)
 	if !device.GPU {
 		// Its cores are what is measured, and its runtime compiles at a kernel's first launch.
 		helpers, c.leastPatience = 0, compilePatience
@@ -76,22 +67,21 @@ func NewCard(a *algo.Algorithm, device *cl.DeviceInfo, setup worker.Setup, launc
 	return c
 }
 
-// Close ends the Card's processes.
-func (c *Card) Close() {
+func (c *card) close() {
 	c.compilers.close()
 	c.unload()
 }
 
-func (c *Card) unload() {
+func (c *card) unload() {
 	if c.process != nil {
 		c.process.Close()
 	}
 	c.process, c.loaded = nil, nil
 }
 
-func (c *Card) prepare(programs []algo.Program) { c.compilers.want(programs) }
+func (c *card) prepare(programs []algo.Program) { c.compilers.want(programs) }
 
-func (c *Card) measure(ctx context.Context, s *setting, thorough bool, toBeat float64) (rate float64, err error) {
+func (c *card) measure(ctx context.Context, s *setting, thorough bool, toBeat float64) (rate float64, err error) {
 	defer func() {
 		// Kernels that went wrong may have left the driver in any state.
 		if err != nil {
@@ -110,15 +100,15 @@ func (c *Card) measure(ctx context.Context, s *setting, thorough bool, toBeat fl
 	if thorough && count > fewestNonces {
 		count *= thoroughFactor
 	}
-	r, err := c.search(ctx, count, toBeat)
+	results, m, err := c.search(ctx, count, toBeat)
 	if err != nil {
 		return 0, err
 	}
-	return r.rate(), c.check(r)
+	return m.Steady(), c.check(results)
 }
 
 // load has the worker compile a setting and pass the self-test.
-func (c *Card) load(ctx context.Context, s *setting) (err error) {
+func (c *card) load(ctx context.Context, s *setting) (err error) {
 	if c.loaded == s {
 		return nil
 	}
@@ -150,16 +140,16 @@ func (c *Card) load(ctx context.Context, s *setting) (err error) {
 }
 
 // calibrate fits the trials' job to the device's speed.
-func (c *Card) calibrate(ctx context.Context) error {
+func (c *card) calibrate(ctx context.Context) error {
 	p := &c.algorithm.Protocol
 	c.job = &work.Job{Header: make([]byte, p.HeaderSize()), Personal: p.Personal, FreeBytes: 8, Coinbase: &work.Coinbase{ExtranonceSize: 4}}
 	for count := max(c.process.Ready().Fit, 1); ; count *= 4 {
-		r, err := c.search(ctx, count, 0)
+		_, m, err := c.search(ctx, count, 0)
 		if err != nil {
 			return err
 		}
-		if r.took() >= quickTime/4 {
-			c.nonces = max(uint64(r.rate()*quickTime.Seconds()), fewestNonces)
+		if m.Total.Busy >= quickTime/4 {
+			c.nonces = max(uint64(m.Steady()*quickTime.Seconds()), fewestNonces)
 			break
 		}
 	}
@@ -171,43 +161,33 @@ func (c *Card) calibrate(ctx context.Context) error {
 	return nil
 }
 
-// search runs the job's first nonces.
-func (c *Card) search(ctx context.Context, count uint64, toBeat float64) (results, error) {
-	var giveUp <-chan time.Time
+// search runs the job's first nonces, and meters them by the worker's own clock.
+func (c *card) search(ctx context.Context, count uint64, toBeat float64) (results []*worker.Result, m meter.Meter, err error) {
+	run, giveUp := worker.NewRun(c.process), make(chan struct{}, 1)
 	if toBeat > 0 {
-		giveUp = time.After(time.Duration(hopeless * float64(count) / toBeat * float64(time.Second)))
+		time.AfterFunc(time.Duration(hopeless*float64(count)/toBeat*float64(time.Second)), func() { giveUp <- struct{}{} })
 	}
-	c.process.Send(worker.Order{Tasks: []worker.Task{{Job: c.job, Count: count}}})
-	var done results
-	for owed, dropping := count, false; owed > 0 || dropping; {
-		select {
-		case report := <-c.process.Reports():
-			if r := report.Result; r != nil {
-				done, owed = append(done, r), owed-r.Count
-				continue
-			}
-			for _, task := range report.Dropped.Tasks {
-				owed -= task.Count
-			}
-			dropping = false
-		case <-giveUp:
-			dropping = true
-			c.process.Send(worker.Order{Drop: true})
-		case <-c.process.Done():
-			return nil, c.process.Err()
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+	run.Send(worker.Order{Tasks: []worker.Task{{Job: c.job, Count: count}}})
+	for len(run.Tasks) > 0 || run.Dropping {
+		switch report, err := run.Next(ctx, giveUp); {
+		case err != nil:
+			return nil, m, err
+		case report.Result != nil:
+			results = append(results, report.Result)
+			m.Add(float64(report.Result.Count), report.Result.Took)
+		case report.Dropped == nil:
+			run.Send(worker.Order{Drop: true})
 		}
 	}
-	return done, nil
+	return results, m, nil
 }
 
 // check has the CPU verify all that a run found, and holds it against what the first run did.
-func (c *Card) check(run results) error {
+func (c *card) check(run []*worker.Result) error {
 	found := []uint64{}
 	var searched uint64
 	for _, r := range run {
-		findings := worker.Check(c.algorithm, c.job, r, 1)
+		findings := worker.Check(c.algorithm, r, 1)
 		if len(findings.Faults) > 0 {
 			return fmt.Errorf("a wrong result at %w", findings.Faults[0])
 		}

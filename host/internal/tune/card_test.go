@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/sirupsen/logrus"
+
 	"adit/host/internal/algo"
 	"adit/host/internal/work"
 	"adit/host/internal/worker"
@@ -27,9 +29,9 @@ func must[T any](value T, err error) T {
 }
 
 // openCard gives sha256d's default setting on the test device, and a count of the processes started.
-func openCard(t *testing.T) (*Card, *setting, *atomic.Int32) {
+func openCard(t *testing.T) (*card, *setting, *atomic.Int32) {
 	info, a := &testenv.Device(t).DeviceInfo, must(algo.Lookup("sha256d"))
-	launcher := must(worker.NewLauncher(t.Context()))
+	launcher := must(worker.NewLauncher(t.Context(), logrus.New()))
 	t.Cleanup(launcher.Close)
 	var started atomic.Int32
 	launch := func(ctx context.Context, setup worker.Setup, watch worker.Watch) (*worker.Process, error) {
@@ -38,8 +40,8 @@ func openCard(t *testing.T) (*Card, *setting, *atomic.Int32) {
 		return launcher.Open(ctx, setup, watch)
 	}
 	setup := worker.Setup{Device: worker.Ref{Platform: info.Platform, Name: info.Name, PCI: info.PCI}, Algorithm: a.Name, CacheDir: testenv.CacheDir()}
-	card := NewCard(a, info, setup, launch, Room{})
-	t.Cleanup(card.Close)
+	card := newCard(a, info, setup, launch, 0)
+	t.Cleanup(card.close)
 	return card, &setting{plan: must(a.Plan(info, nil, 0))}, &started
 }
 
@@ -74,7 +76,7 @@ func TestWhatARunMayMiss(t *testing.T) {
 		return nil
 	}
 	a := &algo.Algorithm{Protocol: work.Protocol{Dialect: work.Zcash}, Verify: verify, Hash: func(_, _ []byte) work.Hash { return work.Hash{} }}
-	card := &Card{algorithm: a, job: &work.Job{Header: make([]byte, work.ZcashHeaderSize), FreeBytes: 8}}
+	card := &card{algorithm: a, job: &work.Job{Header: make([]byte, work.ZcashHeaderSize), FreeBytes: 8}}
 	var finds []algo.Find
 	for position := range uint64(130) {
 		finds = append(finds, algo.Find{Position: position})
@@ -92,7 +94,7 @@ func TestWhatARunMayMiss(t *testing.T) {
 		{10, finds[2:10], "8 found of 10"},
 		{1000, append(slices.Clone(finds), algo.Find{Position: 999}), "wrong result"},
 	} {
-		err := card.check(results{{Count: c.count, Finds: c.finds}})
+		err := card.check([]*worker.Result{{Job: card.job, Count: c.count, Finds: c.finds}})
 		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%d finds in %d nonces: %v, want %q", len(c.finds), c.count, err, c.want)
 		}

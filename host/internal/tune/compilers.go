@@ -20,7 +20,7 @@ const (
 // left to its trial, which then reports why.
 type compilers struct {
 	setup  worker.Setup
-	launch Launch
+	launch worker.Launch
 	limit  int
 
 	ctx     context.Context
@@ -37,7 +37,7 @@ type compilers struct {
 	idle []*worker.Process
 }
 
-func newCompilers(setup worker.Setup, launch Launch, limit int) *compilers {
+func newCompilers(setup worker.Setup, launch worker.Launch, limit int) *compilers {
 	c := &compilers{setup: setup, launch: launch, limit: limit, done: map[algo.Program]bool{}}
 	c.changed = sync.NewCond(&c.mu)
 	c.ctx, c.stop = context.WithCancel(context.Background())

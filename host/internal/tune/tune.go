@@ -1,322 +1,91 @@
-// Package tune finds a device's fastest knobs by trying them on it, and keeps what it found.
+// Package tune finds a device's fastest knobs by trying them on it, and saves them.
 //
-// It measures each start (the stored knobs, the whole designs, and each variant's defaults), and climbs
-// from the best one choice at a time, as its Plan offers them. Every trial runs in a worker process, passes the
-// self-test, and searches the same nonces as the first; one that finds less is refused. At the end
-// the winner has to beat the first start once more.
+// Of identical cards it tunes one (tune.go). It measures each start (the stored knobs, the whole designs, and each
+// variant's defaults), and climbs from the best one choice at a time, as its Plan offers them (search.go). Every trial
+// runs in a worker process, passes the self-test, and searches the same nonces as the first; one that finds less is
+// refused (card.go). At the end the winner has to beat the first start once more.
 //
-// Of the project it may import worker, algo, work, cl and wholefile.
+// Of the project it may import report, console, device and what lies beneath them.
 package tune
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"adit/host/internal/algo"
-	"adit/host/internal/worker"
+	"adit/host/internal/console"
+	"adit/host/internal/device"
+	"adit/host/internal/knobs"
 )
 
-const (
-	// margin is the gain that counts as more than noise.
-	margin = 1.005
-	// contender is the part of the best rate that a start needs to be climbed from as well.
-	contender = 0.75
-	// rateLife is how long the best setting's rate holds, on a card that is warming up.
-	rateLife = 15 * time.Second
-	// lookahead is how many trials are compiled before their turn.
-	lookahead = 12
-	// finalTime is kept back for the last comparison.
-	finalTime = 6 * time.Second
-)
+// FirstTime is the length of the tuning at a card's first start. It leaves room to end the workers within a minute.
+const FirstTime = 57 * time.Second
 
-// A Task is one algorithm to be tuned on one device.
-type Task struct {
-	// Starts are the settings to begin with. Gains are counted from the first that works.
-	Starts []algo.Knobs
-	// Designs are raced straight after the first start, and may take all the time.
-	Designs []algo.Knobs
-	// Pinned are the user's knobs, which lie over every trial's.
-	Pinned algo.Knobs
-	Plan   func(algo.Knobs) (*algo.Plan, error)
-	Limit  time.Duration
-	// WhileCool runs a measurement, and runs it anew if the card had to rest meanwhile.
-	WhileCool func(context.Context, func(context.Context) error) error
-	// Heard hears of each trial.
-	Heard func(Trial)
+// A Tuner tunes devices, and saves what it finds.
+type Tuner struct {
+	Screen *console.Console
+	Saved  *knobs.Saved
+	// Version is the program's, for the saved entries.
+	Version string
+	// Limit is the time for each device.
+	Limit time.Duration
+	// FromDefaults leaves out the saved and shipped knobs.
+	FromDefaults bool
+	// unasked marks the tuning at a card's first start.
+	unasked bool
 }
 
-// A Trial is what became of one setting.
-type Trial struct {
-	// Change is what sets it apart from the best so far.
-	Change algo.Knobs
-	// Rate is in nonces a second. It is 0 if the setting was refused, and Err says why.
-	Rate float64
-	Err  error
-	// Best marks the fastest so far.
-	Best bool
-	// Left estimates the trials to come.
-	Left int
-}
-
-// Tunable leaves out the size of a batch. Trials run with batches that fit the card's speed, since
-// with small ones they would only measure the cost of a launch.
-func Tunable(knobs algo.Knobs) algo.Knobs {
-	knobs = maps.Clone(knobs)
-	delete(knobs, "batch_size")
-	return knobs
-}
-
-// A Result is the best setting, without the user's knobs. Rates are in nonces a second.
-type Result struct {
-	Knobs            algo.Knobs
-	Rate, RateBefore float64
-	Trials, Refused  int
-	// Finished says that the search ran out of things to try, and not out of time.
-	Finished bool
-	// Raced says that every design was measured.
-	Raced bool
-}
-
-// A bench runs settings. It is a Card, but for tests.
-type bench interface {
-	// prepare names the programs that will be needed, soonest first.
-	prepare(programs []algo.Program)
-	// measure gives a setting's rate, or why it is not to be used. It may cut short a run that is
-	// far slower than `toBeat`. A thorough run is longer.
-	measure(ctx context.Context, s *setting, thorough bool, toBeat float64) (float64, error)
-}
-
-// A setting is knobs that the algorithm takes on this device.
-type setting struct {
-	knobs, change algo.Knobs
-	plan          *algo.Plan
-	rate          float64
-	measured      time.Time
-}
-
-// identity is the same for knobs that come to the same thing.
-func (s *setting) identity() string { return fmt.Sprint(s.plan.Knobs) }
-
-type search struct {
-	Task
-	bench       bench
-	tried       map[string]bool
-	plans       map[string]*algo.Plan
-	first, best *setting
-	// failure is why the first refused setting was.
-	failure error
-	result  Result
-}
-
-// Run tunes until there is nothing left to try, the task's time is up, or ctx ends. In each case it
-// gives the best so far, and an error only if there is none.
-func Run(ctx context.Context, task Task, card *Card) (Result, error) { return run(ctx, task, card) }
-
-func run(ctx context.Context, task Task, on bench) (Result, error) {
-	s := &search{Task: task, bench: on, tried: map[string]bool{}, plans: map[string]*algo.Plan{}}
-	whole, stop := context.WithTimeout(ctx, task.Limit)
-	defer stop()
-	searching, stopSearching := context.WithTimeout(whole, task.Limit-min(finalTime, task.Limit/8))
-	defer stopSearching()
-
-	starts := s.measureStarts(whole, searching)
-	if s.best == nil {
-		late := fmt.Errorf("no setting could be measured in %v; give it longer with --time-limit", task.Limit)
-		return s.result, cmp.Or(context.Cause(ctx), s.failure, late)
-	}
-	for _, start := range starts {
-		if start.rate >= contender*s.best.rate {
-			s.climb(searching, start)
-		}
-	}
-	s.result.Finished = searching.Err() == nil
-	s.confirm(whole)
-	// The sizes hold for these kernels, whichever a later version makes the default.
-	kernels := algo.Knobs{"variant": s.best.plan.Knobs["variant"], "lanes": s.best.plan.Knobs["lanes"]}
-	s.result.Knobs, s.result.Rate, s.result.RateBefore = kernels.With(s.best.knobs), s.best.rate, s.first.rate
-	maps.DeleteFunc(s.result.Knobs, func(key, _ string) bool { return s.Pinned[key] != "" })
-	return s.result, nil
-}
-
-// measureStarts gives the starts that work, fastest first. The designs have until the first context ends,
-// and the other starts until the second does.
-func (s *search) measureStarts(racing, searching context.Context) (working []*setting) {
-	race := slices.Concat(s.Starts[:1], s.Designs)
-	racers, starts := len(s.untried(nil, race)), s.untried(nil, slices.Concat(race, s.Starts[1:]))
-	for i, start := range starts {
-		ctx := searching
-		if i < racers {
-			ctx = racing
-		}
-		s.prepare(starts[i:], nil, nil)
-		if s.try(ctx, start, s.best, len(starts)-i-1+countTrials(start.plan.Trials)); start.rate > 0 {
-			working = append(working, start)
-		}
-		// Every start was planned for memory that is not there.
-		if i == 0 && errors.Is(s.failure, worker.ErrNoMemory) {
-			return nil
-		}
-	}
-	s.result.Raced = s.result.Trials >= racers
-	slices.SortStableFunc(working, func(a, b *setting) int { return cmp.Compare(b.rate, a.rate) })
-	return working
-}
-
-// climb takes each choice in turn, and keeps what is faster. Choices bear on one another, so it goes
-// round again until a whole round gains nothing.
-func (s *search) climb(ctx context.Context, top *setting) {
-	for last := (*setting)(nil); top != last && ctx.Err() == nil; {
-		last = top
-		made := map[string]bool{}
-		for ctx.Err() == nil {
-			// Each gain brings a new plan, which may offer other choices.
-			open := slices.DeleteFunc(slices.Clone(top.plan.Trials), func(choice []algo.Knobs) bool { return made[nameOf(choice)] })
-			if len(open) == 0 {
-				break
-			}
-			made[nameOf(open[0])] = true
-			top = s.choose(ctx, top, open[0], open[1:])
-		}
-	}
-}
-
-// choose gives the fastest of a setting and its alternatives.
-func (s *search) choose(ctx context.Context, top *setting, choice []algo.Knobs, later [][]algo.Knobs) *setting {
-	alternatives := s.untried(top.knobs, choice)
-	if len(alternatives) > 0 && time.Since(top.measured) > rateLife {
-		_ = s.remeasure(ctx, top) // if it fails again at the end, it is dropped then
-	}
-	for i, alternative := range alternatives {
-		s.prepare(alternatives[i:], top.knobs, later)
-		if s.try(ctx, alternative, top, len(alternatives)-i-1+countTrials(later)) {
-			top = alternative
-			clear(s.plans)
-		}
-	}
-	return top
-}
-
-// untried lays each change over a base, and leaves out what is refused or comes to something known.
-func (s *search) untried(base algo.Knobs, changes []algo.Knobs) (list []*setting) {
-	for _, change := range changes {
-		next := &setting{knobs: base.With(change).With(s.Pinned), change: change}
-		if next.plan = s.planOf(next.knobs); next.plan == nil || s.tried[next.identity()] {
-			continue
-		}
-		if !slices.ContainsFunc(list, func(other *setting) bool { return other.identity() == next.identity() }) {
-			list = append(list, next)
-		}
-	}
-	return list
-}
-
-// planOf gives nil for knobs that are refused. Looking ahead asks for the same ones again and again.
-func (s *search) planOf(knobs algo.Knobs) *algo.Plan {
-	key := fmt.Sprint(knobs)
-	if _, known := s.plans[key]; !known {
-		s.plans[key], _ = s.Plan(knobs)
-	}
-	return s.plans[key]
-}
-
-// prepare has the next trials compiled, as they will be if the base stays the best.
-func (s *search) prepare(next []*setting, base algo.Knobs, later [][]algo.Knobs) {
-	next = slices.Clone(next)
-	for _, choice := range later {
-		if len(next) < lookahead {
-			next = append(next, s.untried(base, choice)...)
-		}
-	}
-	var programs []algo.Program
-	for _, setting := range next {
-		programs = append(programs, setting.plan.Programs...)
-	}
-	s.bench.prepare(programs)
-}
-
-// try measures a setting, and says whether it beats its rival, which is nil for the first.
-// One quick run weeds out most; a gain has to show in a thorough one too.
-func (s *search) try(ctx context.Context, next, rival *setting, left int) bool {
+// Tune tunes one device of each kind. If ctx ends, each Tuning has the best so far.
+func (t Tuner) Tune(ctx context.Context, factories device.Factories) []*Tuning {
 	if ctx.Err() != nil {
+		return nil
+	}
+	factories = oneOfEachKind(factories)
+	tunings := make([]*Tuning, len(factories))
+	for i, f := range factories {
+		tunings[i] = &Tuning{Factory: f, tuner: t}
+	}
+	defer console.FollowEach(t.Screen, tunings, (*Tuning).progressLine)()
+	factories.Each(func(i int, _ *device.Factory) { tunings[i].run(ctx, len(factories)) })
+	return tunings
+}
+
+// TuneNewCards tunes each kind of GPU that needs it, and says whether any did. Nothing that goes wrong here keeps
+// a card from mining.
+func (t Tuner) TuneNewCards(ctx context.Context, factories device.Factories) bool {
+	fresh := slices.DeleteFunc(slices.Clone(factories), isTuned)
+	if len(fresh) == 0 || t.Saved == nil {
 		return false
 	}
-	s.tried[next.identity()] = true
-	var rate, toBeat float64
-	var err error
-	if rival != nil {
-		toBeat = margin * rival.rate
-		rate, err = s.measure(ctx, next, false, toBeat)
+	fresh[0].Log.Info("a kind of card that is new here is tuned first, for a minute at most; --no-tune skips this")
+	t.Limit, t.unasked = FirstTime, true
+	for _, tuning := range t.Tune(ctx, fresh) {
+		if ctx.Err() != nil {
+			break
+		}
+		if err := tuning.Save(); err != nil && !errors.Is(err, errTunedAlready) {
+			tuning.Log.Warnf("%v: the first tuning failed, and `adit tune` can repeat it: %v", tuning.Device, err)
+		}
 	}
-	if err == nil && rate >= toBeat {
-		rate, err = s.measure(ctx, next, true, toBeat)
-	}
-	if err != nil && ctx.Err() != nil {
-		return false
-	}
-
-	s.result.Trials++
-	if err != nil {
-		s.result.Refused++
-		s.failure, rate = cmp.Or(s.failure, err), 0
-	}
-	next.rate, next.measured = rate, time.Now()
-	wins := rate > toBeat
-	if wins && (s.best == nil || s.best == rival || rate > margin*s.best.rate) {
-		s.first, s.best = cmp.Or(s.first, next), next
-	}
-	s.Heard(Trial{Change: next.change, Rate: rate, Err: err, Best: s.best == next, Left: left})
-	return wins
+	return true
 }
 
-func (s *search) measure(ctx context.Context, next *setting, thorough bool, toBeat float64) (rate float64, err error) {
-	err = s.WhileCool(ctx, func(ctx context.Context) (err error) {
-		rate, err = s.bench.measure(ctx, next, thorough, toBeat)
-		return err
-	})
-	return rate, err
-}
+func isTuned(f *device.Factory) bool { return f.Kind == device.CPU || f.Settings[0].Measured() }
 
-// remeasure keeps the old rate if the run fails.
-func (s *search) remeasure(ctx context.Context, old *setting) error {
-	rate, err := s.measure(ctx, old, true, 0)
-	if err == nil {
-		old.rate, old.measured = rate, time.Now()
+// oneOfEachKind takes, of identical cards with the same knobs, the first that has the most memory to spare.
+func oneOfEachKind(factories device.Factories) (kinds device.Factories) {
+	for _, f := range factories {
+		key := f.Settings[0].Key()
+		twin := slices.IndexFunc(kinds, func(other *device.Factory) bool {
+			return other.Model() == f.Model() && maps.Equal(other.Settings[0].Key().UserKnobs, key.UserKnobs)
+		})
+		if twin < 0 {
+			kinds = append(kinds, f)
+		} else if key.MemoryLimit > kinds[twin].Settings[0].Key().MemoryLimit {
+			kinds[twin] = f
+		}
 	}
-	return err
-}
-
-// confirm runs the first setting and the best back to back. Of many trials, the fastest is also the
-// luckiest, and a setting that fails now and then has one more chance to show it.
-func (s *search) confirm(ctx context.Context) {
-	s.bench.prepare(nil)
-	if s.best == s.first {
-		return
-	}
-	firstErr, bestErr := s.remeasure(ctx, s.first), s.remeasure(ctx, s.best)
-	if ctx.Err() == nil && firstErr == nil && (bestErr != nil || s.best.rate < s.first.rate) {
-		s.best = s.first
-	}
-}
-
-// nameOf tells a choice by its knobs, since their values may follow the plan.
-func nameOf(choice []algo.Knobs) string {
-	keys := algo.Knobs{}
-	for _, alternative := range choice {
-		maps.Copy(keys, alternative)
-	}
-	return strings.Join(slices.Sorted(maps.Keys(keys)), " ")
-}
-
-// countTrials takes one alternative of each choice to be the setting at hand.
-func countTrials(choices [][]algo.Knobs) (count int) {
-	for _, choice := range choices {
-		count += max(len(choice)-1, 0)
-	}
-	return count
+	return kinds
 }

@@ -1,228 +1,87 @@
 package tune
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"math"
-	"strings"
+	"path/filepath"
+	"slices"
 	"testing"
-	"testing/synctest"
-	"time"
 
+	logtest "github.com/sirupsen/logrus/hooks/test"
+
+	"adit/cl"
+	"adit/host/config"
 	"adit/host/internal/algo"
-	"adit/host/internal/worker"
+	"adit/host/internal/device"
+	"adit/host/internal/knobs"
+	"adit/internal/testenv"
 )
 
-// toyPlan has two variants, and a knob "unroll" that only the second reads.
-func toyPlan(given algo.Knobs) (*algo.Plan, error) {
-	knobs := algo.Knobs{"variant": "table", "lanes": "local", "size": "64", "turns": "1"}.With(given)
-	trials := [][]algo.Knobs{
-		{{"size": "64"}, {"size": "128"}, {"size": "256"}, {"size": "4096"}},
-		{{"turns": "1"}, {"turns": "4"}},
-		{{"unroll": "2"}},
-	}
-	if knobs["variant"] == "table" {
-		delete(knobs, "unroll")
-	}
-	if knobs["size"] == "4096" {
-		return nil, errors.New("too large")
-	}
-	return &algo.Plan{Knobs: knobs, Trials: trials, Programs: []algo.Program{{Options: fmt.Sprint(knobs)}}}, nil
-}
-
-// A toyBench gives each setting the rate of its name, such as "table 128 4", or else 50.
-type toyBench struct {
-	t     *testing.T
-	rates map[string]float64
-	// fault may spoil a run; the count is of that setting's runs so far.
-	fault    func(ctx context.Context, name string, count int) error
-	runs     map[string]int
-	prepared map[algo.Program]bool
-}
-
-func nameOfToy(k algo.Knobs) string {
-	return strings.TrimSpace(strings.Join([]string{k["variant"], k["size"], k["turns"], k["unroll"]}, " "))
-}
-
-func (b *toyBench) prepare(programs []algo.Program) {
-	for _, program := range programs {
-		b.prepared[program] = true
-	}
-}
-
-func (b *toyBench) measure(ctx context.Context, s *setting, thorough bool, _ float64) (float64, error) {
-	name := nameOfToy(s.plan.Knobs)
-	if b.runs[name]++; !b.prepared[s.plan.Programs[0]] {
-		b.t.Errorf("%s was not prepared", name)
-	}
-	if b.fault != nil {
-		if err := b.fault(ctx, name, b.runs[name]); err != nil {
-			return 0, err
+func mustPlan(t *testing.T, user algo.Knobs, saved *knobs.Saved, algorithm string, cards ...cl.DeviceInfo) device.Factories {
+	t.Helper()
+	m := &device.Machine{Config: &config.Config{Entries: []config.Entry{{Knobs: user}}}, Saved: saved}
+	m.Log, _ = logtest.NewNullLogger()
+	for i := range cards {
+		if m.Chosen = append(m.Chosen, &device.Device{Index: i, Info: &cards[i]}); !cards[i].GPU {
+			m.Chosen[i].Kind = device.CPU
 		}
 	}
-	if lucky, ok := b.rates["quick "+name]; ok && !thorough {
-		return lucky, nil
-	}
-	if rate, ok := b.rates[name]; ok {
-		return rate, nil
-	}
-	return 50, nil
+	return must(m.Plan(must(algo.Lookup(algorithm))))
 }
 
-func failing(wanted string, from int) func(context.Context, string, int) error {
-	return func(_ context.Context, name string, count int) error {
-		if strings.HasPrefix(name, wanted) && count >= from {
-			return worker.ErrDied
+func savedIn(t *testing.T) *knobs.Saved {
+	return must(knobs.Load(filepath.Join(t.TempDir(), "tuning.json")))
+}
+
+func mustSave(t *testing.T, saved *knobs.Saved, f *device.Factory, result Result) {
+	t.Helper()
+	if err := (&Tuning{Factory: f, tuner: Tuner{Saved: saved, unasked: true}, Result: result}).Save(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestWhichCardsAreTunedUnasked(t *testing.T) {
+	saved, cpu := savedIn(t), testenv.IntelCPU
+	cpu.MemoryBytes, cpu.MaxLocalSize = 8<<30, 1024
+	renamed := testenv.IntelGPU("Intel(R) Graphics [0x56a5]", 0x56a5, "0000:0b:00.0", 5783)
+	factories := mustPlan(t, nil, saved, "sha256d", testenv.A770, testenv.A380, renamed, testenv.H100, cpu)
+	check := func(when string, want ...int) {
+		var got []int
+		for _, f := range oneOfEachKind(slices.DeleteFunc(slices.Clone(factories), isTuned)) {
+			got = append(got, f.Index)
 		}
-		return nil
-	}
-}
-
-func toyTask(limit time.Duration) Task {
-	return Task{
-		Starts: []algo.Knobs{{}, {"variant": "quad"}}, Plan: toyPlan, Limit: limit, Heard: func(Trial) {},
-		WhileCool: func(ctx context.Context, measure func(context.Context) error) error { return measure(ctx) },
-	}
-}
-
-func (b *toyBench) run(ctx context.Context, task Task) (Result, error) {
-	b.runs, b.prepared = map[string]int{}, map[algo.Program]bool{}
-	return run(ctx, task, b)
-}
-
-func TestSearch(t *testing.T) {
-	for name, c := range map[string]struct {
-		rates   map[string]float64
-		fault   func(context.Context, string, int) error
-		pinned  algo.Knobs
-		want    string
-		refused int
-	}{
-		"a gain that shows only in a second round": {rates: map[string]float64{"table 64 4": 110, "table 256 4": 120}, want: "table 256 4"},
-		"a slower variant that tunes better":       {rates: map[string]float64{"quad 64 1": 90, "quad 64 1 2": 130}, want: "quad 64 1 2"},
-		"a variant far behind is not climbed":      {rates: map[string]float64{"quad 64 1 2": 130}, want: "table 64 1"},
-		"noise is no gain":                         {rates: map[string]float64{"table 128 1": 100.3}, want: "table 64 1"},
-		"nor is one lucky run":                     {rates: map[string]float64{"quick table 128 1": 200}, want: "table 64 1"},
-		"the user's knobs stay": {
-			rates: map[string]float64{"table 256 1": 200, "table 128 4": 60}, pinned: algo.Knobs{"size": "128", "variant": "table"}, want: "table 128 4",
-		},
-		"a setting that fails is passed over": {
-			rates: map[string]float64{"table 128 1": 200, "table 256 1": 110}, fault: failing("table 128", 1), want: "table 256 1", refused: 1,
-		},
-		"and one that fails at the end": {rates: map[string]float64{"table 128 1": 200}, fault: failing("table 128 1", 3), want: "table 64 1"},
-		"and so is a start":             {rates: map[string]float64{"quad 128 1": 60}, fault: failing("table", 1), want: "quad 128 1", refused: 1},
-	} {
-		b := &toyBench{t: t, rates: map[string]float64{"table 64 1": 100}, fault: c.fault}
-		maps.Copy(b.rates, c.rates)
-		task := toyTask(time.Hour)
-		task.Pinned = c.pinned
-		result, err := b.run(t.Context(), task)
-		if err != nil {
-			t.Fatalf("%s: %v", name, err)
-		}
-		plan, _ := toyPlan(result.Knobs.With(c.pinned))
-		if got := nameOfToy(plan.Knobs); got != c.want || result.Refused != c.refused || !result.Finished || result.Rate != b.rates[c.want] {
-			t.Errorf("%s: got %s, %+v", name, got, result)
-		}
-		if result.Trials != len(b.runs) || (result.Knobs["variant"] == "") != (c.pinned != nil) {
-			t.Errorf("%s: %+v after the runs %v", name, result, b.runs)
+		if !slices.Equal(got, want) {
+			t.Errorf("%s, the devices %v are tuned", when, got)
 		}
 	}
+	check("at first", 0, 1)
+	mustSave(t, saved, factories[1], Result{raced: true})
+	mustSave(t, saved, factories[0], Result{})
+	check("after a race that did not end", 0)
+	mustSave(t, saved, factories[0], Result{})
+	check("after its second start")
 }
 
-func TestAnInterruptedSearchGivesTheBestSoFar(t *testing.T) {
-	ctx, interrupt := context.WithCancel(t.Context())
-	b := &toyBench{t: t, rates: map[string]float64{"table 128 1": 60}, fault: func(ctx context.Context, name string, _ int) error {
-		if name == "table 256 1" {
-			interrupt()
-		}
-		return ctx.Err()
-	}}
-	result, err := b.run(ctx, toyTask(time.Hour))
-	if err != nil || result.Knobs["size"] != "128" || result.Finished || result.Refused != 0 {
-		t.Errorf("got %+v, %v", result, err)
-	}
-}
+func TestSavedKnobsComeAfterTheUsersAndBeforeTheRest(t *testing.T) {
+	saved := savedIn(t)
+	mustSave(t, saved, mustPlan(t, nil, saved, "sha256d", testenv.A770)[0], Result{Knobs: algo.Knobs{"local_size": "32", "nonces_per_item": "3"}})
 
-func TestASearchWithNoResultSaysWhy(t *testing.T) {
-	hang := func(ctx context.Context, _ string, _ int) error {
-		<-ctx.Done()
-		return ctx.Err()
-	}
-	if _, err := (&toyBench{t: t, fault: hang}).run(t.Context(), toyTask(10*time.Millisecond)); err == nil || !strings.Contains(err.Error(), "--time-limit") {
-		t.Errorf("out of time: %v", err)
-	}
-	if _, err := (&toyBench{t: t, fault: failing("", 1)}).run(t.Context(), toyTask(time.Hour)); !errors.Is(err, worker.ErrDied) {
-		t.Errorf("all failed: %v", err)
+	settings := mustPlan(t, algo.Knobs{"local_size": "96"}, must(knobs.Load(saved.Path)), "sha256d", testenv.A770)[0].Settings
+	best, next := settings[0].Plan.Knobs, settings[1].Plan.Knobs
+	if best["search.local_size"] != "96" || best["nonces_per_item"] != "3" || next["nonces_per_item"] == "3" {
+		t.Errorf("first %v, then %v", best, next)
 	}
 }
 
-func TestDesignsAreRacedFirstOnASlowCompiler(t *testing.T) {
-	for _, c := range []struct {
-		compiling time.Duration
-		designs   int
-		raced     bool
-	}{{11 * time.Second, 4, true}, {9 * time.Second, 5, true}, {11 * time.Second, 5, false}} {
-		synctest.Test(t, func(t *testing.T) {
-			task, began := toyTask(57*time.Second), time.Now()
-			b := &toyBench{t: t, rates: map[string]float64{}, fault: func(ctx context.Context, _ string, count int) error {
-				took := time.Second
-				if count == 1 {
-					took += c.compiling
-				}
-				select {
-				case <-time.After(took):
-				case <-ctx.Done():
-				}
-				return ctx.Err()
-			}}
-			// Each design is faster than the one before, and the first is the first start.
-			for turns := 1; turns <= c.designs; turns++ {
-				task.Designs, b.rates[fmt.Sprint("table 64 ", turns)] = append(task.Designs, algo.Knobs{"turns": fmt.Sprint(turns)}), float64(100*turns)
-			}
-			result, err := b.run(t.Context(), task)
-			if won := result.Knobs["turns"] == fmt.Sprint(c.designs); err != nil || won != c.raced || result.Raced != c.raced || time.Since(began) > task.Limit {
-				t.Errorf("%+v: %+v, %v, after %v", c, result, err, time.Since(began))
-			}
-		})
-	}
-}
+func TestEveryWholeDesignIsRacedWithoutTheUsersBatchSize(t *testing.T) {
+	f := mustPlan(t, algo.Knobs{"batch_size": "1"}, nil, "zhash", testenv.A770)[0]
+	key := f.Settings[0].Key()
+	starts, designs := (&Tuning{Factory: f}).starts()
 
-func TestOnlyATrialThatWasNotPausedCounts(t *testing.T) {
-	paused := false
-	b := &toyBench{t: t, rates: map[string]float64{"table 128 1": 60}, fault: func(ctx context.Context, _ string, _ int) error { return ctx.Err() }}
-	task := toyTask(time.Hour)
-	task.WhileCool = func(ctx context.Context, measure func(context.Context) error) error {
-		hot, pause := context.WithCancel(ctx)
-		pause()
-		paused = measure(hot) != nil
-		return measure(ctx)
+	plan := must(f.Algorithm.Plan(f.Info, nil, key.MemoryLimit))
+	if want := append([]algo.Knobs{{}}, plan.Trials[0]...); fmt.Sprint(designs) != fmt.Sprint(want) {
+		t.Errorf("the designs are %v, not %v", designs, want)
 	}
-	if result, err := b.run(t.Context(), task); err != nil || !paused || result.Refused != 0 || result.Rate != 60 {
-		t.Errorf("got %+v, %v", result, err)
-	}
-}
-
-func TestASearchEndsAtOnceIfItsMemoryIsNotThere(t *testing.T) {
-	b := &toyBench{t: t, fault: func(context.Context, string, int) error { return &worker.Failure{NoMemory: true} }}
-	if _, err := b.run(t.Context(), toyTask(time.Hour)); !errors.Is(err, worker.ErrNoMemory) || len(b.runs) != 1 {
-		t.Errorf("%v, after the runs %v", err, b.runs)
-	}
-}
-
-func TestTheRateIsThatOfTheSteadyPart(t *testing.T) {
-	run := results{{Count: 1, Took: time.Second}}
-	for i := range 40 {
-		// Two queues finish in pairs.
-		run = append(run, &worker.Result{Count: 4, Took: time.Duration(1+30*(i%2)) * time.Millisecond})
-	}
-	run = append(run, &worker.Result{Count: 4})
-	if rate := run.rate(); math.Abs(rate/250-1) > 0.004 {
-		t.Errorf("rate %v, want 250", rate)
-	}
-	if rate := run[:1].rate(); rate != 1 {
-		t.Errorf("one batch: rate %v", rate)
+	if slices.ContainsFunc(append(starts, key.UserKnobs), func(k algo.Knobs) bool { return k["batch_size"]+k["optimizer"] != "" }) {
+		t.Errorf("the batch size or the last resort is among %v or %v", starts, key.UserKnobs)
 	}
 }

@@ -21,8 +21,8 @@ type Findings struct {
 
 // Check hashes every find of a result, and verifies those that meet the job's target. Of the other
 // solutions it verifies those at every sampleEvery'th position.
-func Check(a *algo.Algorithm, job *work.Job, result *Result, sampleEvery uint64) Findings {
-	var findings Findings
+func Check(a *algo.Algorithm, result *Result, sampleEvery uint64) (findings Findings) {
+	job := result.Job
 	type identity struct {
 		position uint64
 		solution string
@@ -75,7 +75,8 @@ func selfTest(a *algo.Algorithm, answers []algo.KnownAnswer, searcher algo.Searc
 	var faults []error
 	err := drain(&tasks, a, searcher, func(r *Result) {
 		heartbeat(r)
-		findings := Check(a, answers[r.Task].Batch.Job, r, 1)
+		r.Job = answers[r.Task].Batch.Job
+		findings := Check(a, r, 1)
 		found[r.Task], faults = append(found[r.Task], findings.Shares...), append(faults, findings.Faults...)
 	})
 	if err != nil {

@@ -131,7 +131,7 @@ func (c *child) run(device *algo.Device, info *cl.DeviceInfo, setup Setup) error
 	if free := info.FreeBytes; free > 0 && plan.MemoryBytes > free && !setup.Overcommit {
 		return &Failure{NoMemory: true, FreeBytes: free, Text: fmt.Sprintf("%s needs %d MiB, and %d are free", a.Name, plan.MemoryBytes>>20, free>>20)}
 	}
-	ready := Ready{Knobs: plan.Knobs, MemoryBytes: plan.MemoryBytes}
+	ready := Ready{Knobs: plan.Knobs}
 	if device.Profile, device.Punctual = setup.Profile, setup.Punctual; setup.Profile {
 		// Before the searcher takes its memory, which may be all there is.
 		if ready.CopyRate, err = device.CopyRate(); err != nil {

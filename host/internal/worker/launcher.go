@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/sirupsen/logrus"
 )
 
 const (
@@ -24,6 +26,7 @@ type Launcher struct {
 	Listing Listing
 	spare   atomic.Pointer[Process]
 
+	log      *logrus.Logger
 	drivers  []Driver
 	patience time.Duration
 	// alone has the environment for each Ref whose workers load no driver but their own.
@@ -37,10 +40,10 @@ type Driver struct {
 	Alone []string
 }
 
-// NewLauncher lists the devices in a child. An error means that a driver crashed or hung, and that
-// no other could be kept apart from it.
-func NewLauncher(ctx context.Context, drivers ...Driver) (*Launcher, error) {
-	l := &Launcher{drivers: drivers, patience: listPatience}
+// NewLauncher lists the devices in a child. What drivers print goes to the log. An error means that
+// a driver crashed or hung, and that no other could be kept apart from it.
+func NewLauncher(ctx context.Context, log *logrus.Logger, drivers ...Driver) (*Launcher, error) {
+	l := &Launcher{log: log, drivers: drivers, patience: listPatience}
 	if err := l.list(ctx); err != nil {
 		return nil, fmt.Errorf("listing the OpenCL devices: %w", err)
 	}
@@ -48,7 +51,7 @@ func NewLauncher(ctx context.Context, drivers ...Driver) (*Launcher, error) {
 }
 
 func (l *Launcher) list(ctx context.Context) error {
-	p, listing, err := startAndList(ctx, l.patience)
+	p, listing, err := l.startAndList(ctx, l.patience)
 	switch {
 	case err == nil:
 		l.Listing = *listing
@@ -71,7 +74,7 @@ func (l *Launcher) separate(ctx context.Context) (all Listing) {
 	for i, driver := range l.drivers {
 		asking.Go(func() {
 			var err error
-			if listings[i], err = listOnce(ctx, l.patience/3, driver.Alone); err != nil {
+			if listings[i], err = l.listOnce(ctx, l.patience/3, driver.Alone); err != nil {
 				listings[i].Problems = []string{fmt.Sprintf("%s: %v", driver.Name, err)}
 			}
 		})
@@ -91,12 +94,12 @@ func (l *Launcher) separate(ctx context.Context) (all Listing) {
 }
 
 // List is NewLauncher for those who start no worker. The child has env added to its environment.
-func List(ctx context.Context, env ...string) (Listing, error) {
-	return listOnce(ctx, listPatience, env)
+func List(ctx context.Context, log *logrus.Logger, env ...string) (Listing, error) {
+	return (&Launcher{log: log}).listOnce(ctx, listPatience, env)
 }
 
-func listOnce(ctx context.Context, patience time.Duration, env []string) (Listing, error) {
-	p, listing, err := startAndList(ctx, patience, env...)
+func (l *Launcher) listOnce(ctx context.Context, patience time.Duration, env []string) (Listing, error) {
+	p, listing, err := l.startAndList(ctx, patience, env...)
 	if err != nil {
 		return Listing{}, err
 	}
@@ -123,6 +126,9 @@ type Watch struct {
 	Logged func(program, log string)
 }
 
+// A Launch starts a worker, as Launcher.Open does.
+type Launch func(context.Context, Setup, Watch) (*Process, error)
+
 // Open starts a worker, and waits until it has passed its self-test. Ending ctx stops the wait,
 // but not a worker that has been returned.
 func (l *Launcher) Open(ctx context.Context, setup Setup, watch Watch) (*Process, error) {
@@ -143,7 +149,7 @@ func (l *Launcher) Open(ctx context.Context, setup Setup, watch Watch) (*Process
 func (l *Launcher) startFor(ctx context.Context, device Ref, patience time.Duration) (*Process, error) {
 	env, apart := l.alone.Load(device)
 	if !apart {
-		p, _, err := startAndList(ctx, patience)
+		p, _, err := l.startAndList(ctx, patience)
 		if !l.maySeparate(err) {
 			return p, err
 		}
@@ -152,7 +158,7 @@ func (l *Launcher) startFor(ctx context.Context, device Ref, patience time.Durat
 			return nil, err
 		}
 	}
-	p, _, err := startAndList(ctx, patience, env.([]string)...)
+	p, _, err := l.startAndList(ctx, patience, env.([]string)...)
 	return p, err
 }
 
@@ -180,8 +186,8 @@ func (p *Process) Switch(ctx context.Context, setup Setup, watch Watch) error {
 	}
 }
 
-func startAndList(ctx context.Context, patience time.Duration, env ...string) (*Process, *Listing, error) {
-	p, err := start(patience, env...)
+func (l *Launcher) startAndList(ctx context.Context, patience time.Duration, env ...string) (*Process, *Listing, error) {
+	p, err := start(l.log, patience, env...)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -90,8 +90,7 @@ type Progress struct {
 // Ready describes a child that has passed its self-test.
 type Ready struct {
 	// Knobs holds every value in force.
-	Knobs       algo.Knobs
-	MemoryBytes uint64
+	Knobs algo.Knobs
 	// Fit is the number of positions in a batch, as far as the child can tell yet.
 	Fit uint64
 	// CopyRate is in bytes a second, read and written together. It is 0 without Setup.Profile.
@@ -136,9 +135,13 @@ type Result struct {
 	Longest time.Duration
 	// Fit is the number of positions in a batch from now on.
 	Fit uint64
+
+	// The parent's Run fills these in. Busy is Took as the parent sees it, the way through the pipe included.
+	Job  *work.Job
+	Busy time.Duration
 }
 
-// Dropped lists the ends of tasks that will not be searched, without their jobs.
+// Dropped lists the ends of tasks that will not be searched. Their jobs do not cross the pipe.
 type Dropped struct {
 	Tasks []Task
 }

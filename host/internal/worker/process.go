@@ -34,6 +34,7 @@ var (
 // A Process is the parent's hold on a child. A watchdog kills one that stops finishing its work.
 type Process struct {
 	command *exec.Cmd
+	log     *logrus.Logger
 	dog     watchdog
 	ready   Ready
 
@@ -49,13 +50,13 @@ type Process struct {
 }
 
 // start runs a child, which lists the devices at once.
-func start(patience time.Duration, env ...string) (*Process, error) {
+func start(log *logrus.Logger, patience time.Duration, env ...string) (*Process, error) {
 	program, err := ownProgram()
 	if err != nil {
 		return nil, err
 	}
 	p := &Process{
-		command: &exec.Cmd{Path: program, Args: []string{os.Args[0], childArgument}}, dog: watchdog{patience: patience, owed: 1},
+		log: log, command: &exec.Cmd{Path: program, Args: []string{os.Args[0], childArgument}}, dog: watchdog{patience: patience, owed: 1},
 		orders: make(chan Order, maxOrders), starting: make(chan message), reports: make(chan Report), reaped: make(chan struct{}),
 	}
 	p.life, p.end = context.WithCancelCause(context.Background())
@@ -97,11 +98,11 @@ func (p *Process) keep(messages *os.File, started chan<- error) {
 	}
 	go p.write(input)
 	go p.read(messages)
-	go relay(output)
+	go p.relay(output)
 	p.watch()
 	// It may have ended already.
 	_ = p.command.Process.Kill()
-	logrus.Debugf("worker process %d ended: %v", p.command.Process.Pid, p.command.Wait())
+	p.log.Debugf("worker process %d ended: %v", p.command.Process.Pid, p.command.Wait())
 }
 
 func (p *Process) watch() {
@@ -161,7 +162,7 @@ func pass[T any](ctx context.Context, to chan<- T, value T) {
 }
 
 // relay logs what the child's driver prints.
-func relay(output io.Reader) {
+func (p *Process) relay(output io.Reader) {
 	lines := bufio.NewReader(output)
 	for count := 0; ; count++ {
 		line, _, err := lines.ReadLine()
@@ -173,7 +174,7 @@ func relay(output io.Reader) {
 			level = logrus.DebugLevel
 		}
 		if len(line) > 0 {
-			logrus.StandardLogger().Logf(level, "driver: %s", line)
+			p.log.Logf(level, "driver: %s", line)
 		}
 	}
 }
@@ -223,6 +224,6 @@ func (p *Process) Close() {
 	select {
 	case <-p.reaped:
 	case <-time.After(reapTime):
-		logrus.Warnf("worker process %d is slow to end; if it stays, its driver is stuck, and the machine may need a restart", p.command.Process.Pid)
+		p.log.Warnf("worker process %d is slow to end; if it stays, its driver is stuck, and the machine may need a restart", p.command.Process.Pid)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sirupsen/logrus"
 	"go.uber.org/goleak"
 
 	"adit/cl"
@@ -26,7 +27,7 @@ func TestMain(m *testing.M) {
 // launch gives a launcher, and a setup for the device that tests run on.
 func launch(t *testing.T) (*Launcher, Setup) {
 	t.Helper()
-	l, err := NewLauncher(t.Context())
+	l, err := NewLauncher(t.Context(), logrus.New())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -133,7 +134,7 @@ func TestADriverThatHangsIsKeptApart(t *testing.T) {
 	}
 	t.Setenv("OCL_ICD_VENDORS", hanging)
 	sound := Driver{"PoCL", []string{"OCL_ICD_VENDORS=pocl.icd"}}
-	l := &Launcher{drivers: []Driver{{Name: "hanging"}, sound, sound}, patience: 9 * time.Second}
+	l := &Launcher{log: logrus.New(), drivers: []Driver{{Name: "hanging"}, sound, sound}, patience: 9 * time.Second}
 	if err := l.list(t.Context()); err != nil || len(l.Listing.Devices) != 1 || len(l.Listing.Problems) != 1 || !strings.Contains(l.Listing.Problems[0], "hanging") {
 		t.Fatalf("%v, and the listing is %+v", err, l.Listing)
 	}

@@ -129,7 +129,8 @@ func TestCheck(t *testing.T) {
 		for solution := range strings.FieldsSeq(c.solutions) {
 			result.Finds = append(result.Finds, algo.Find{Position: c.position, Solution: []byte(solution)})
 		}
-		if got := Check(puzzle, job, result, 16); len(got.Shares) != c.shares || got.Sound != c.sound || len(got.Faults) != c.faults {
+		result.Job = job
+		if got := Check(puzzle, result, 16); len(got.Shares) != c.shares || got.Sound != c.sound || len(got.Faults) != c.faults {
 			t.Errorf("%s: %+v", c.name, got)
 		}
 	}

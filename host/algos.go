@@ -1,0 +1,65 @@
+package host
+
+import (
+	"fmt"
+	"strings"
+
+	"adit/host/internal/algo"
+	"adit/host/internal/console"
+)
+
+// Algorithms lists every algorithm, or the one that is named, with its coins and knobs.
+func (h *Host) Algorithms() error {
+	algorithms := algo.All()
+	if h.config.Algorithm != nil {
+		algorithms = []*algo.Algorithm{h.config.Algorithm}
+	}
+	var rows [][]any
+	for _, a := range algorithms {
+		var coins []string
+		for _, coin := range algo.Coins() {
+			if coin.Algorithm == a.Name {
+				coins = append(coins, coin.Ticker)
+			}
+		}
+		rows = append(rows, []any{a.Name, strings.Join(a.Aliases, " "), strings.Join(coins, " "), strings.Join(a.Variants, " "), a.Summary})
+	}
+	if err := console.Table(h.out, []string{"Algorithm", "Also", "--coin", "--variant", "What"}, rows); err != nil {
+		return err
+	}
+
+	// Algorithms with the same knobs and kernels share a table.
+	var tables []string
+	names := map[string][]string{}
+	for _, a := range algorithms {
+		table, err := knobTable(a)
+		if err != nil {
+			return err
+		}
+		if names[table] = append(names[table], a.Name); len(names[table]) == 1 {
+			tables = append(tables, table)
+		}
+	}
+	for _, table := range tables {
+		fmt.Fprintf(h.out, "\nKnobs of %s, for [[device]]:\n%s", strings.Join(names[table], ", "), table)
+	}
+	return nil
+}
+
+func knobTable(a *algo.Algorithm) (string, error) {
+	var rows [][]any
+	for _, knob := range a.AllKnobs() {
+		name, values := knob.Name, fmt.Sprintf("%d to %d", knob.Min, knob.Max)
+		if knob.Choices != nil {
+			values = strings.Join(knob.Choices, " ")
+		}
+		if knob.PerKernel {
+			name += " *"
+		}
+		rows = append(rows, []any{name, values, knob.Help})
+	}
+	var table strings.Builder
+	err := console.Table(&table, []string{"Knob", "Values", "Sets"}, rows)
+	fmt.Fprintf(&table, "* also for one kernel, under [device.kernel.NAME]: %s\n", strings.Join(a.Kernels, " "))
+	return table.String(), err
+}

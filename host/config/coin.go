@@ -1,0 +1,57 @@
+package config
+
+import (
+	"cmp"
+
+	"adit/host/internal/algo"
+	"adit/host/internal/work"
+)
+
+// DefaultAlgorithm is what the demo and a benchmark run when none is named.
+const DefaultAlgorithm = "equihash144_5"
+
+// A Coin is what is mined.
+type Coin struct {
+	// Name is the coin's full name, if --coin gave one.
+	Name string
+	// Algorithm is nil if none was named, or all were.
+	Algorithm *algo.Algorithm
+	// Personal is the personalization to start with. With AutoPersonal a pool's replaces it.
+	Personal     work.Personal
+	AutoPersonal bool
+	// FixedPersonal is what --pers itself gave, as against --coin.
+	FixedPersonal work.Personal
+}
+
+// PersonalFor gives the personalization to use with an algorithm until a pool names one.
+func (c *Coin) PersonalFor(a *algo.Algorithm) work.Personal {
+	return cmp.Or(c.Personal, a.Protocol.Personal)
+}
+
+// OneAlgorithm is for a command that runs just one. If none is named, that is `fallback`, unless that is empty.
+func (c *Config) OneAlgorithm(fallback string) (*algo.Algorithm, error) {
+	switch {
+	case c.All:
+		return nil, Errorf("this command runs one algorithm, not all; `adit algos` lists them")
+	case c.Algorithm != nil:
+		return c.Algorithm, nil
+	case fallback == "":
+		return nil, Errorf("no algorithm is named; give one with -a, or a coin with --coin; `adit algos` lists them")
+	}
+	return algo.Lookup(fallback)
+}
+
+func (c *Config) settlePersonal() {
+	if c.coin != nil {
+		c.Name, c.Personal = c.coin.Name, c.coin.Personal
+	}
+	switch c.pers {
+	case "":
+		c.AutoPersonal = c.Personal == work.Personal{}
+	case auto:
+		c.AutoPersonal = true
+	default:
+		c.FixedPersonal = work.Personal([]byte(c.pers))
+		c.Personal = c.FixedPersonal
+	}
+}

@@ -1,0 +1,164 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"adit/host/internal/device"
+	"adit/host/internal/report"
+	"adit/host/internal/rig"
+	"adit/host/internal/work"
+	"adit/host/internal/worker"
+)
+
+// maxRuns is how often a benchmark is begun on a card that gets too hot in it.
+const maxRuns = 5
+
+var errMeasured = errors.New("the benchmark is over")
+
+// A benchmark is one algorithm's on one device. It is a work.Source, so it measures the very
+// path that mines; its job is always the same, and so is the sequence of nonces.
+type benchmark struct {
+	*device.Factory
+	Options
+	retarget chan work.Target
+
+	mutex     sync.Mutex
+	stopwatch *stopwatch
+	ready     *worker.Ready
+	watts     []float64
+}
+
+func newBenchmark(f *device.Factory, options Options) *benchmark {
+	f.Setup.Profile = options.Profile
+	return &benchmark{Factory: f, Options: options}
+}
+
+// Run gives the job, and gives it again when its target changes.
+func (b *benchmark) Run(ctx context.Context, sink work.Sink) error {
+	// Every Equihash solution is a share, so all are verified. A hash gets its target after the warm-up.
+	a := b.Algorithm
+	first := work.Job{ID: "benchmark", Header: make([]byte, a.Protocol.HeaderSize()), Personal: b.Coin.PersonalFor(a), FreeBytes: 8, Target: work.EasiestTarget()}
+	if a.Verify == nil {
+		first.Coinbase, first.Target = &work.Coinbase{ExtranonceSize: 4}, work.TargetFromWork(1<<32)
+	}
+	for target := first.Target; ; {
+		job := first
+		job.Serial, job.Target = work.NextSerial(), target
+		sink.SetJob(&job)
+		select {
+		case target = <-b.retarget:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// Submit accepts what the rig has verified.
+func (*benchmark) Submit(_ work.Share, done func(work.Verdict)) {
+	done(work.Verdict{Outcome: work.Accepted})
+}
+
+// measure runs the benchmark, and again if the device had to rest. If ctx ends first, the error is its cause.
+func (b *benchmark) measure(ctx context.Context) (result report.Result, err error) {
+	runs := 0
+	err = b.Heat.WhileCool(ctx, func(ctx context.Context) (err error) {
+		if runs++; runs > maxRuns {
+			return fmt.Errorf("%v got too hot in each of %d runs; see to its cooling, or shorten the run with --time-limit", b.Device, maxRuns)
+		}
+		if err := b.runRig(ctx); !errors.Is(err, errMeasured) {
+			return err
+		}
+		result, err = b.result()
+		return err
+	})
+	return result, err
+}
+
+func (b *benchmark) runRig(ctx context.Context) error {
+	b.mutex.Lock()
+	b.stopwatch, b.ready, b.watts, b.retarget = newStopwatch(b.Algorithm, b.Length), nil, nil, make(chan work.Target, 1)
+	b.mutex.Unlock()
+	ctx, end := context.WithCancelCause(ctx)
+	var watcher sync.WaitGroup
+	watcher.Go(func() { b.Heat.Follow(ctx, b.sense) })
+	defer watcher.Wait()
+	end(rig.New(rig.Config{
+		Algorithm: b.Algorithm, Cards: []rig.Card{{Device: b.Device, Start: b.startOnce(end)}}, Journal: rig.NewJournal(b.Log), Quiet: true,
+		Checked: func(batch rig.Batch) {
+			if b.take(batch) {
+				end(errMeasured)
+			}
+		},
+	}, b).Run(ctx))
+	return context.Cause(ctx)
+}
+
+func (b *benchmark) result() (report.Result, error) {
+	a, knobs := b.Algorithm, b.Settings[0].Plan.Knobs
+	result := report.Result{
+		Algorithm: a.Name, Variant: knobs["variant"], Knobs: report.Knobs(knobs), Unit: a.Unit(),
+		Device: b.Name, Index: b.Index, Vendor: b.Vendor, Driver: b.Info.Driver, MemoryBytes: b.Settings[0].Plan.MemoryBytes,
+	}
+	for _, watts := range b.watts {
+		result.Watts += watts / float64(len(b.watts))
+	}
+	if b.Profile {
+		result.Profile = &report.Profile{CopyBytesPerSecond: b.ready.CopyRate}
+	}
+	if err := b.stopwatch.fill(&result); err != nil {
+		return result, fmt.Errorf("%v: %w", b.Device, err)
+	}
+	b.Log.Infof("device %d: the CPU verified %d results of %s over %.0f nonces", b.Index, b.stopwatch.winners, a.Name, b.stopwatch.nonces.Total.Done)
+	return result, nil
+}
+
+// startOnce ends the benchmark where a rig that mines would replace the worker.
+func (b *benchmark) startOnce(end context.CancelCauseFunc) rig.Start {
+	return func(ctx context.Context, progress func(worker.Progress)) (worker.Worker, error) {
+		if b.ready != nil {
+			end(fmt.Errorf("%v failed during the benchmark", b.Device))
+			return nil, ctx.Err()
+		}
+		w, err := b.Start(ctx, progress)
+		if err == nil {
+			b.mutex.Lock()
+			defer b.mutex.Unlock()
+			b.ready = new(w.Ready())
+		}
+		return w, err
+	}
+}
+
+// take counts a batch, and says whether there have been enough.
+func (b *benchmark) take(batch rig.Batch) bool {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	wasRunning := b.stopwatch.running
+	b.stopwatch.add(batch)
+	if b.stopwatch.running && !wasRunning && b.Algorithm.Verify == nil {
+		b.retarget <- work.TargetFromWork(b.stopwatch.tries())
+	}
+	return b.stopwatch.done()
+}
+
+// sense keeps the power drawn once the load has lasted a second: a reading is a mean over the last one.
+func (b *benchmark) sense(now *device.Heat) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if s := b.stopwatch; now.Reading.Watts != nil && s.running && s.warmUp.Total.Busy+s.nonces.Total.Busy >= time.Second {
+		b.watts = append(b.watts, *now.Reading.Watts)
+	}
+}
+
+func (b *benchmark) progressLine() string {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if b.ready == nil {
+		return startingLine(b.Factory)
+	}
+	return progressLine(b.Factory, "measuring", b.stopwatch.nonces.Total.Busy.Seconds()/b.Length.Seconds())
+}

@@ -1,0 +1,49 @@
+package device
+
+import "adit/host/internal/sensor"
+
+const (
+	// desktopRoom is left on a card that may drive a display, unless that is over a quarter of it.
+	desktopRoom = 1 << 30
+	// contextRoom is what a worker takes besides its plan.
+	contextRoom = 256 << 20
+	// leastStep keeps the tries few where a plan fills whatever it is given.
+	leastStep = 128 << 20
+)
+
+// mostMemory is what a plan may take if no smaller one fits: the user's limit, or else all but a
+// sixteenth, which is left to the driver.
+func (m *Machine) mostMemory(d *Device) uint64 {
+	if m.Config.MaxMemory > 0 {
+		return min(m.Config.MaxMemory, d.Info.MemoryBytes)
+	}
+	return d.Info.MemoryBytes / 16 * 15
+}
+
+// memoryLimit is what a plan should keep within, given what the card says of itself.
+func (m *Machine) memoryLimit(d *Device, now sensor.Memory) uint64 {
+	limit, total := m.mostMemory(d), d.Info.MemoryBytes
+	// The others use the host's memory, whatever their sensors count.
+	if d.Kind != discrete {
+		return limit
+	}
+	if m.Config.MaxMemory == 0 && !now.Headless {
+		limit = min(limit, total-min(desktopRoom, total/4))
+	}
+	if now.FreeBytes > 0 {
+		limit = min(limit, less(now.FreeBytes, contextRoom))
+	}
+	return limit
+}
+
+// limitBelow is the limit for the next plan, when one of so many bytes could not be allocated. free is
+// 0 unless the driver has told.
+func limitBelow(failed, free uint64) uint64 {
+	if free > 0 {
+		return less(free, contextRoom)
+	}
+	return less(failed, max(failed/8, leastStep))
+}
+
+// less subtracts, and leaves at least 1: a limit of 0 would be none.
+func less(bytes, by uint64) uint64 { return max(bytes, by+1) - by }

@@ -1,0 +1,43 @@
+package miner
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/sirupsen/logrus"
+
+	"adit/host/config"
+	"adit/host/internal/rig"
+	"adit/internal/testenv"
+)
+
+func TestNodesPasswordGoesToNoPool(t *testing.T) {
+	const node, pool = "http://127.0.0.1:1", "127.0.0.1:2"
+	for name, c := range map[string]struct {
+		pools   []config.Pool
+		refused bool
+	}{
+		"one for both":        {[]config.Pool{{URL: node, Pass: "secret"}, {URL: pool, Pass: "secret"}}, true},
+		"the pool first":      {[]config.Pool{{URL: pool, Pass: "secret"}, {URL: " HTTP://127.0.0.1:1", Pass: "secret"}}, true},
+		"one each":            {[]config.Pool{{URL: node, Pass: "secret"}, {URL: pool, Pass: "d=1"}}, false},
+		"a cookie":            {[]config.Pool{{URL: node, Pass: "d=1", CookieFile: ".cookie"}, {URL: pool, Pass: "d=1"}}, false},
+		"two nodes, or pools": {[]config.Pool{{URL: node, Pass: "secret"}, {URL: node, Pass: "secret"}, {URL: pool, Pass: "d=1"}, {URL: pool, Pass: "d=1"}}, false},
+		"none":                {[]config.Pool{{URL: node}, {URL: pool}, {URL: node, Pass: "x"}, {URL: pool, Pass: "x"}}, false},
+	} {
+		if err := keepNodePasswords(c.pools); (err != nil) != c.refused {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestExampleConfigsHavePoolsToMine(t *testing.T) {
+	for _, name := range []string{"bitcoin-gold.toml", "mixed-rig.toml", "solo.toml"} {
+		c, err := config.Load(filepath.Join(testenv.Root(), "configs", name), nil)
+		if err == nil {
+			_, _, err = minerOf(c).whatToMine(rig.NewJournal(logrus.New()))
+		}
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
