@@ -34,7 +34,7 @@ func environment(t *testing.T, scratch string) []string {
 }
 
 func TestScripts(t *testing.T) {
-	variables := environment(t, t.TempDir())
+	variables := append(environment(t, t.TempDir()), "RELEASED="+testenv.Released(""))
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {

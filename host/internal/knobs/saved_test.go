@@ -10,6 +10,7 @@ import (
 
 	"adit/cl"
 	"adit/host/internal/algo"
+	"adit/internal/testenv"
 )
 
 var (
@@ -81,18 +82,24 @@ func TestATuningReplacesOnlyOneForTheSameRuns(t *testing.T) {
 	}
 }
 
-// The file has 0.1.0's form, with made-up figures. Its first entry is as `adit tune -i 8` left one.
-func TestTheFirstReleasesFileIsKeptWholeAndUsed(t *testing.T) {
-	released, path := must(os.ReadFile("testdata/tuning-0.1.0.json")), filepath.Join(t.TempDir(), "tuning.json")
-	if err := errors.Join(os.WriteFile(path, released, 0o600), save(path, Entry{Key: Key{Algorithm: "jha"}})); err != nil {
-		t.Fatal(err)
-	}
-	if now := string(must(os.ReadFile(path))); !strings.HasPrefix(now, strings.TrimRight(string(released), " \n]}")) {
-		t.Errorf("the file has become:\n%s", now)
-	}
-	for want, run := range map[string]Key{"map[local_size:128 variant:table]": runOn(a380, nil), "map[local_size:64]": runOn(rusticl, newKernel)} {
-		if found := must(Load(path)).find(run); len(found) != 1 || fmt.Sprint(found[0].Knobs) != want {
-			t.Errorf("for %s it gives %+v", run.Device, found)
+func TestTheFirstReleasesFilesAreKeptWholeAndUsed(t *testing.T) {
+	processor := cl.DeviceInfo{Name: "pthread-haswell-AMD EPYC", ComputeUnits: 2, MemoryBytes: 8 << 30, Platform: "Portable Computing Language", Driver: "3.1+debian"}
+	for file, runs := range map[string]map[string]Key{
+		testenv.Released("tuning.json"): {"map[lanes:local queues:2 variant:fused]": {Algorithm: "equihash48_5", Model: ModelOf(&processor)}},
+		// This one has 0.1.0's form, with made-up figures. Its first entry is as `adit tune -i 8` left one.
+		"testdata/tuning-0.1.0.json": {"map[local_size:128 variant:table]": runOn(a380, nil), "map[local_size:64]": runOn(rusticl, newKernel)},
+	} {
+		released, path := must(os.ReadFile(file)), filepath.Join(t.TempDir(), "tuning.json")
+		if err := errors.Join(os.WriteFile(path, released, 0o600), save(path, Entry{Key: Key{Algorithm: "jha"}})); err != nil {
+			t.Fatal(err)
+		}
+		if now := string(must(os.ReadFile(path))); !strings.HasPrefix(now, strings.TrimRight(string(released), " \n]}")) {
+			t.Errorf("%s has become:\n%s", file, now)
+		}
+		for want, run := range runs {
+			if found := must(Load(path)).find(run); len(found) != 1 || fmt.Sprint(found[0].Knobs) != want {
+				t.Errorf("for %s it gives %+v", run.Device, found)
+			}
 		}
 	}
 }

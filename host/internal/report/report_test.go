@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"adit/internal/testenv"
+
 	"golang.org/x/net/html"
 	"golang.org/x/text/encoding/unicode"
 )
@@ -80,10 +82,11 @@ func TestAFileComesBackAsWrittenHoweverItWasSaved(t *testing.T) {
 	}
 }
 
-func TestTheManualsBenchmarkFileOpensWhole(t *testing.T) {
-	const path = "../../../docs/h100.json"
-	if _, text := written(t, must(read(path)).WriteJSON); text != string(must(os.ReadFile(path))) {
-		t.Errorf("%s came back as %s", path, text)
+func TestReleasedBenchmarkFilesOpenWhole(t *testing.T) {
+	for _, path := range []string{"../../../docs/h100.json", testenv.Released("bench.json"), testenv.Released("bench-profile.json"), testenv.Released("bench-h100.json")} {
+		if _, text := written(t, must(read(path)).WriteJSON); text != string(must(os.ReadFile(path))) {
+			t.Errorf("%s came back as %s", path, text)
+		}
 	}
 }
 
