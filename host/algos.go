@@ -24,7 +24,7 @@ func (h *Host) Algorithms() error {
 		}
 		rows = append(rows, []any{a.Name, strings.Join(a.Aliases, " "), strings.Join(coins, " "), strings.Join(a.Variants, " "), a.Summary})
 	}
-	if err := console.Table(h.out, []string{"Algorithm", "Also", "--coin", "--variant", "What"}, rows); err != nil {
+	if err := console.Table(h.out, []string{"Algorithm", "Other names", "--coin", "--variant", "Description"}, rows); err != nil {
 		return err
 	}
 
@@ -43,7 +43,8 @@ func (h *Host) Algorithms() error {
 	for _, table := range tables {
 		fmt.Fprintf(h.out, "\nKnobs of %s, for [[device]]:\n%s", strings.Join(names[table], ", "), table)
 	}
-	return nil
+	_, err := fmt.Fprintln(h.out, "\nThe tuner sets the knobs for you. docs/configuration.md explains them.")
+	return err
 }
 
 func knobTable(a *algo.Algorithm) (string, error) {

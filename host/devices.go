@@ -54,12 +54,12 @@ func (h *Host) Devices(ctx context.Context, asJSON bool) error {
 			used = "yes"
 		}
 		entries = append(entries, e)
-		rows = append(rows, []any{e.Index, e.Name, e.Vendor, e.Kind, cmp.Or(e.PCI, "-"), humanize.IBytes(e.MemoryBytes), e.Lanes, used, e.Platform + " " + e.Driver})
+		rows = append(rows, []any{e.Index, e.Name, e.Vendor, e.Kind, cmp.Or(e.PCI, "-"), humanize.IBytes(e.MemoryBytes), used, e.Platform + " " + e.Driver})
 	}
 	if asJSON {
 		encoder := json.NewEncoder(h.out)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(entries)
 	}
-	return console.Table(h.out, []string{">#", "Device", "Vendor", "Kind", "PCI", ">Memory", "Lanes", "Used", "Driver"}, rows)
+	return console.Table(h.out, []string{">#", "Device", "Vendor", "Kind", "PCI", ">Memory", "Used", "Driver"}, rows)
 }

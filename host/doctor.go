@@ -30,7 +30,7 @@ func (h *Host) Doctor(ctx context.Context, reportPath string) error {
 		return errors.Join(err, c.Report(ctx, h.config, Version, reportPath))
 	}
 	if err == nil {
-		_, err = fmt.Fprintln(h.out, "No fault found. `adit selftest` tries the kernels on each device.")
+		_, err = fmt.Fprintln(h.out, "No fault found. `adit selftest` checks that each device computes correctly.")
 	}
 	return err
 }

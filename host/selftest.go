@@ -25,15 +25,15 @@ func (h *Host) SelfTest(ctx context.Context) error {
 			break
 		}
 		for i, f := range factories {
-			outcome, knobs := "ok", f.Settings[0].Plan.Knobs
+			outcome := "ok"
 			if errs[i] != nil {
 				h.log.Errorf("%s on %v: %v", f.Algorithm.Name, f.Device, errs[i])
 				outcome, failed = "FAILED", failed+1
 			}
-			rows = append(rows, []any{f.Algorithm.Name, f.Index, f.Name, knobs["variant"], knobs["lanes"], outcome})
+			rows = append(rows, []any{f.Algorithm.Name, f.Index, f.Name, f.Settings[0].Plan.Knobs["variant"], outcome})
 		}
 	}
-	if err := console.Table(h.out, []string{"Algorithm", ">#", "Device", "Variant", "Lanes", "Result"}, rows); err != nil || failed == 0 {
+	if err := console.Table(h.out, []string{"Algorithm", ">#", "Device", "Variant", "Result"}, rows); err != nil || failed == 0 {
 		return err
 	}
 	return fmt.Errorf("%d of %d self-tests failed; `adit doctor` may say why", failed, len(rows))

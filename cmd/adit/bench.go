@@ -10,7 +10,7 @@ func benchCommand(s *shared) *cli.Command {
 	var options host.BenchOptions
 	return &cli.Command{
 		Name:  "bench",
-		Usage: "measure verified speed, offline",
+		Usage: "measure each device's speed, without a pool",
 		Description: `Runs each algorithm for ten seconds after a warm-up, and counts only what the CPU has verified.
 
 Examples:
@@ -20,7 +20,7 @@ Examples:
 		Flags: s.flags("Algorithm Devices Output time-limit",
 			&cli.StringFlag{Name: "json", Usage: "write the results to `FILE`, for 'adit report'", TakesFile: true, Destination: &options.JSON},
 			&cli.StringFlag{Name: "csv", Usage: "write the results to `FILE`, for a spreadsheet", TakesFile: true, Destination: &options.CSV},
-			&cli.BoolFlag{Name: "profile", Usage: "time each kernel, and set its memory traffic beside the device's copy rate", DisableDefaultText: true, Destination: &options.Profile},
+			&cli.BoolFlag{Name: "profile", Usage: "time each kernel (a program on the card), and show how much data it moves", DisableDefaultText: true, Destination: &options.Profile},
 		),
 		Action: func(c *cli.Context) error {
 			return s.run(c, func(h *host.Host) error { return h.Bench(c.Context, options) })

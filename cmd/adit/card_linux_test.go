@@ -172,7 +172,7 @@ func TestAFailedAllocationLeadsToASmallerLayout(t *testing.T) {
 	c := newCard(t)
 	c.set("refuses_mib", 2)
 	m := c.run("selftest", "-a", "jha").start()
-	m.await("falling back to a layout of .*CL_MEM_OBJECT_ALLOCATION_FAILURE")
+	m.await("falling back to settings that use .*CL_MEM_OBJECT_ALLOCATION_FAILURE")
 	if table := m.finish(); !strings.HasSuffix(table, " ok\n") {
 		t.Error(table)
 	}

@@ -9,7 +9,7 @@ import (
 func devicesCommand(s *shared) *cli.Command {
 	return &cli.Command{
 		Name:  "devices",
-		Usage: "list the OpenCL devices",
+		Usage: "list the cards and other devices, and say which would mine",
 		Description: `Examples:
   adit devices
   adit devices -d intel --json`,

@@ -10,8 +10,8 @@ func doctorCommand(s *shared) *cli.Command {
 	var reportPath string
 	return &cli.Command{
 		Name:  "doctor",
-		Usage: "say why a card is missing or slow, and how to mend that",
-		Description: `Sets the cards on the PCI bus against those that OpenCL lists. It changes nothing, and exits 1 if it
+		Usage: "say why a card is missing or slow, and how to fix that",
+		Description: `Compares the cards in this machine with those that the drivers offer. It changes nothing, and exits 1 if it
 finds a fault. Run it as the user who mines.
 
 With --report it also tests and measures every algorithm, or the one that is named, and tunes one for a

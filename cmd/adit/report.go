@@ -11,7 +11,7 @@ func reportCommand(s *shared) *cli.Command {
 	var htmlPath string
 	return &cli.Command{
 		Name:      "report",
-		Usage:     "set benchmark files from any machines side by side",
+		Usage:     "compare benchmark files from any machines",
 		ArgsUsage: "FILE...",
 		Description: `Reads what 'adit bench --json' wrote, and ranks the devices for each algorithm. It needs no OpenCL.
 

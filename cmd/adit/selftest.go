@@ -9,7 +9,7 @@ import (
 func selfTestCommand(s *shared) *cli.Command {
 	return &cli.Command{
 		Name:  "selftest",
-		Usage: "search known answers on each device",
+		Usage: "check that each device computes correctly",
 		Description: `Tests every algorithm, unless one is named, with the knobs that would mine.
 
 Examples:

@@ -9,8 +9,8 @@ import (
 func tuneCommand(s *shared) *cli.Command {
 	return &cli.Command{
 		Name:  "tune",
-		Usage: "find and save each device's best knobs",
-		Description: `Tries variants and work sizes on each kind of device, for 105 seconds at most, and saves the fastest
+		Usage: "find and save each device's fastest settings (its knobs)",
+		Description: `Tries different knobs on each kind of device, for 105 seconds at most, and saves the fastest
 that loses no solution. Mining and benchmarks then use them. Knobs that you set are left as they are.
 
 Examples:

@@ -13,9 +13,9 @@ import (
 
 // foreignFlags says what to do about those flags of ccminer and lolMiner that Adit does not share.
 var foreignFlags = []struct{ names, advice string }{
-	{"r retries R retry-pause retrydelay retrylimit max-attempts", "drop it: Adit tries its pools again for ever, with backoff"},
+	{"r retries R retry-pause retrydelay retrylimit max-attempts", "drop it: Adit tries its pools again for ever, at growing pauses"},
 	{"s scantime no-longpoll no-stratum no-gbt submit-stale n-time ethstratum dns-over-https socks5-dns", "drop it: Adit sees to this itself"},
-	{"t threads cpu-affinity cpu-priority cuda-schedule no-cl computemode rebuild-defect", "drop it: Adit runs one worker for each device that -d chooses"},
+	{"t threads cpu-affinity cpu-priority cuda-schedule no-cl computemode rebuild-defect", "drop it: Adit runs one process for each device that -d chooses"},
 	{"l launch-config L lookup-gap texture-cache no-autotune mode keepfree", "drop it: see `adit tune`, --max-memory and the knobs that `adit algos` lists"},
 	{"m diff-multiplier diff", "use --diff-factor, which divides: a multiplier of 2 is --diff-factor 0.5"},
 	{"gpu-clock mem-clock pstate plimit tlimit keep-clocks led cclk mclk coff moff fan pl no-oc-reset", "drop it: Adit changes no clocks, power limits or fans; use the vendor's tool"},

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 // A Pool is a Stratum server or a node.
@@ -86,7 +88,7 @@ func dealFlags(flags []Setting, pools [][]Setting) error {
 			}
 		}
 		if len(given) != 1 && len(given) != len(takers) {
-			return given[0].refuse(fmt.Errorf("given %d times for %d pools; give it once for all, or once for each", len(given), len(takers)))
+			return given[0].refuse(fmt.Errorf("given %d times for %s; give it once for all, or once for each", len(given), english.Plural(len(takers), "pool", "")))
 		}
 		for i, taker := range takers {
 			*taker = append(*taker, spellOut(given[i%len(given)])...)

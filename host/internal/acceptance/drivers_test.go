@@ -66,7 +66,7 @@ func TestTodaysDriversLaunchEveryDefault(t *testing.T) {
 	t.Parallel()
 	_, versions := testenv.Sid(t)
 	t.Log(versions)
-	nothingRan := regexp.MustCompile(`known answers were not found$|it is computing wrongly$`)
+	nothingRan := regexp.MustCompile(`results of a test job$|it is computing wrongly$`)
 	for _, card := range slices.Concat(arcs, radeons) {
 		t.Run(card, func(t *testing.T) {
 			t.Parallel()

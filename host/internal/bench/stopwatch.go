@@ -108,7 +108,7 @@ func (s *stopwatch) fill(r *report.Result) error {
 		r.SolutionsPerNonce = float64(s.winners) / s.nonces.Total.Done
 		r.Rate *= r.SolutionsPerNonce
 	} else if math.Abs(float64(s.winners)-s.due) > winnerSigmas*math.Sqrt(s.due) {
-		return fmt.Errorf("%d winners were verified where the claimed rate should give about %.0f, so that rate is false", s.winners, s.due)
+		return fmt.Errorf("%d results were verified where the claimed rate should give about %.0f, so that rate is false", s.winners, s.due)
 	}
 	return nil
 }

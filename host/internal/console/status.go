@@ -74,7 +74,7 @@ func liveTable(s *rig.Snapshot, colors palette) string {
 	sensed := slices.ContainsFunc(s.Devices, func(d rig.Device) bool { return d.Sensors != sensor.Reading{} })
 	headings := []string{">#", "Device", ">Rate", ">Acc/Rej/Stale"}
 	if sensed {
-		headings = append(headings, ">Temp", ">Fan", ">Power", ">A watt")
+		headings = append(headings, ">Temp", ">Fan", ">Power", ">Per watt")
 	}
 	rows := make([][]any, len(s.Devices))
 	for i, d := range s.Devices {

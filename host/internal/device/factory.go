@@ -145,7 +145,7 @@ func (f *Factory) Shrink(err error) bool {
 	if planErr != nil || smaller[0].Plan.MemoryBytes >= failed {
 		return told
 	}
-	f.Log.Warnf("device %d: falling back to a layout of %s: %v", f.Index, humanize.IBytes(smaller[0].Plan.MemoryBytes), err)
+	f.Log.Warnf("device %d: falling back to settings that use %s: %v", f.Index, humanize.IBytes(smaller[0].Plan.MemoryBytes), err)
 	f.Settings = smaller
 	return true
 }

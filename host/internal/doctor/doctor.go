@@ -1,4 +1,4 @@
-// Package doctor says why a card is missing or slow, and how to mend that. It sets the PCI bus
+// Package doctor says why a card is missing or slow, and how to fix that. It sets the PCI bus
 // against what OpenCL lists, and changes nothing. It loads no driver itself, and imports only cl.
 package doctor
 

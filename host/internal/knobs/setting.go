@@ -27,7 +27,7 @@ func (s Setting) String() string {
 		text += ", " + s.base.source
 	}
 	if s.Plan.Knobs["optimizer"] == "off" {
-		text += ", optimizer off (many times slower; a newer driver may mend that)"
+		text += ", optimizer off (many times slower; a newer driver may fix that)"
 	}
 	return text
 }

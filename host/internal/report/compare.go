@@ -99,5 +99,5 @@ func (c *Comparison) WriteTable(w io.Writer) error {
 			rows = append(rows, []any{g.Algorithm, r.Device, r.Variant, r.Rate, r.OfBest, r.PerWatt, r.Spread, r.Invalid, r.Driver, r.File})
 		}
 	}
-	return console.Table(w, []string{"Algorithm", "Device", "Variant", ">Rate", ">Of best", ">A watt", ">Spread", ">Invalid", "Driver", "File"}, rows)
+	return console.Table(w, []string{"Algorithm", "Device", "Variant", ">Rate", ">Of best", ">Per watt", ">Spread", ">Invalid", "Driver", "File"}, rows)
 }

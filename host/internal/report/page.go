@@ -52,7 +52,7 @@ type bar struct {
 	value        float64
 }
 
-// Figures draws the rates and, where any power is known, the rates a watt.
+// Figures draws the rates and, where any power is known, the rates per watt.
 func (g group) Figures() ([]figure, error) {
 	var rates, perWatt []bar
 	for _, r := range g.Rows {
@@ -67,7 +67,7 @@ func (g group) Figures() ([]figure, error) {
 	if err != nil || len(perWatt) == 0 {
 		return []figure{first}, err
 	}
-	second, err := draw("Rate a watt", perWatt)
+	second, err := draw("Rate per watt", perWatt)
 	return []figure{first, second}, err
 }
 

@@ -23,7 +23,7 @@ func (f *File) WriteTables(w io.Writer) error {
 			power, efficiency, humanize.IBytes(r.MemoryBytes), r.Invalid,
 		}
 	}
-	err := console.Table(w, []string{"Algorithm", "Variant", ">#", "Device", ">Rate", ">Spread", ">Power", ">A watt", ">Memory", ">Invalid"}, rows)
+	err := console.Table(w, []string{"Algorithm", "Variant", ">#", "Device", ">Rate", ">Spread", ">Power", ">Per watt", ">Memory", ">Invalid"}, rows)
 	for _, r := range f.Results {
 		if r.Profile != nil {
 			err = errors.Join(err, r.writeProfile(w))
@@ -57,5 +57,5 @@ func (r *Result) writeProfile(w io.Writer) error {
 		rows = append(rows, []any{"together", "", "", "", "", "", "", fmt.Sprintf("%.1f GB/s", traffic/1e9), fmt.Sprintf("%.0f%%", 100*traffic/copyRate)})
 	}
 	fmt.Fprintf(w, "\n%s on device %d, whose copy rate is %.1f GB/s; the mean of each kernel's launches:\n", r.Algorithm, r.Index, copyRate/1e9)
-	return console.Table(w, []string{"Kernel", ">Launches", ">Groups", ">Local size", ">Time", ">Of all", ">Moved", ">Traffic", ">Of copy"}, rows)
+	return console.Table(w, []string{"Kernel", ">Launches", ">Groups", ">Local size", ">Time", ">Of total time", ">Data", ">Data rate", ">Of copy rate"}, rows)
 }

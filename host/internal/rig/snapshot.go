@@ -122,7 +122,7 @@ func (s *Snapshot) Trouble() string {
 }
 
 // Watts sums the devices' power. It is nil unless every device that works has a reading, since a
-// part of the sum would flatter the rate a watt.
+// part of the sum would flatter the rate per watt.
 func (s *Snapshot) Watts() *float64 {
 	var sum float64
 	for _, d := range s.Devices {

@@ -107,7 +107,7 @@ func blocksIn(home string) string { return filepath.Join(home, "adit", "blocks")
 func mine(t *testing.T, program, home string, args ...string) (log string, err error) {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*patience)
 	defer cancel()
-	command := exec.CommandContext(ctx, program, append(args, "-a", "sha256d", "-d", "0", "--no-tune", "--shares-limit", fmt.Sprint(blocksToMine))...)
+	command := exec.CommandContext(ctx, program, append(args, "-a", "sha256d", "--no-tune", "--shares-limit", fmt.Sprint(blocksToMine))...)
 	command.Env = append(os.Environ(), "XDG_CONFIG_HOME="+home, "AppData="+home, "XDG_CACHE_HOME="+testenv.CacheDir())
 	out, err := command.CombinedOutput()
 	return string(out), err

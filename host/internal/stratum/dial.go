@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"strings"
 
 	"golang.org/x/net/proxy"
@@ -110,6 +111,9 @@ func explainTLS(err error) error {
 func cause(err error) error {
 	for op := (*net.OpError)(nil); errors.As(err, &op) && op.Err != nil; {
 		err = op.Err
+	}
+	if call, is := errors.AsType[*os.SyscallError](err); is {
+		return call.Err
 	}
 	return err
 }

@@ -2,7 +2,7 @@ package stratum
 
 import "time"
 
-// What a pool may send. Each limit is far above what real pools do; docs/pools.md states them.
+// What a pool may send. Each limit is far above what real pools do; docs/developers/pool-client.md states them.
 const (
 	maxLineBytes        = 256 << 10
 	maxNesting          = 16

@@ -17,7 +17,7 @@ import (
 	"adit/host/internal/report"
 )
 
-var errTunedAlready = errors.New("the smaller layout has a tuning already")
+var errTunedAlready = errors.New("the settings for less memory are tuned already")
 
 // A Tuning is one device's search, and how far it has come.
 type Tuning struct {
@@ -106,7 +106,7 @@ func (t *Tuning) Save() error {
 	}
 	more := ""
 	if entry.Unraced {
-		more = "; the next start measures the designs that are left"
+		more = "; the next start goes on tuning"
 	} else if !t.Result.finished {
 		more = "; a longer `adit tune` may find more"
 	}
@@ -167,7 +167,7 @@ func (t *Tuning) gain() string {
 }
 
 // Headings are those of a table of Rows.
-var Headings = []string{"Algorithm", ">#", "Device", ">Before", ">After", ">Gain", ">Trials", ">Refused", "Knobs"}
+var Headings = []string{"Algorithm", ">#", "Device", ">Before", ">After", ">Gain", ">Trials", ">Failed", "Knobs"}
 
 // Row gives the result for a table.
 func (t *Tuning) Row() []any {

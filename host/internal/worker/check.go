@@ -92,7 +92,7 @@ func selfTest(a *algo.Algorithm, answers []algo.KnownAnswer, searcher algo.Searc
 			})
 		})
 		if len(missing) > known.MayMiss {
-			return &Failure{Wrong: true, Text: fmt.Sprintf("the self-test failed: %d of %d known answers were not found", len(missing), len(known.Want))}
+			return &Failure{Wrong: true, Text: fmt.Sprintf("the self-test failed: the device missed %d of the %d results of a test job", len(missing), len(known.Want))}
 		}
 	}
 	return nil

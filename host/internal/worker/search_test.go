@@ -72,8 +72,8 @@ func TestSelfTest(t *testing.T) {
 	}{
 		{[]uint64{7, 17, 27}, ""},
 		{[]uint64{7, 8, 27}, ""},
-		{[]uint64{7, 8, 18, 28}, "2 of 3 known answers were not found"},
-		{nil, "3 of 3 known answers were not found"},
+		{[]uint64{7, 8, 18, 28}, "missed 2 of the 3 results"},
+		{nil, "missed 3 of the 3 results"},
 		{[]uint64{7, 17, 19, 27}, "a wrong result at position 19"},
 	} {
 		err := selfTest(sevens, sevens.KnownAnswers, &fakeSearcher{finds: func(p uint64) bool { return slices.Contains(c.finds, p) }}, func(*Result) {})
@@ -96,7 +96,7 @@ func TestSelfTestSearchesTheFirstAnswerBehindAnother(t *testing.T) {
 	// Only a batch that follows none finds the first answer.
 	searched := 0
 	searcher := &fakeSearcher{finds: func(p uint64) bool { searched++; return p == 17 || searched == 1 }}
-	if err := selfTest(sevens, answers, searcher, func(*Result) {}); err == nil || !strings.Contains(err.Error(), "not found") {
+	if err := selfTest(sevens, answers, searcher, func(*Result) {}); err == nil || !strings.Contains(err.Error(), "missed 1 of the 1") {
 		t.Errorf("the self-test gives %v", err)
 	}
 }
