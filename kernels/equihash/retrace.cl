@@ -45,6 +45,7 @@ typedef struct {
     global const uint *records;
     global const uint4 *sides;
     uint bucket, bin, filled;
+    uint unused; // Rusticl would keep a struct with padding in memory
 } bin_t;
 
 INLINE bin_t bin_of(memory_t memory, trail_t trail, uint bucket)
@@ -52,7 +53,7 @@ INLINE bin_t bin_of(memory_t memory, trail_t trail, uint bucket)
     uint bin = bucket >> trail.split_bits, first = bin * trail.capacity;
     return (bin_t){array_at(memory, trail.buckets.records) + first * trail.stride,
                    (global const uint4 *)array_at(memory, trail.buckets.sides) + first / 16, bucket, bin,
-                   min(array_at(memory, trail.buckets.counters)[bin * trail.counter_stride], trail.capacity)};
+                   min(array_at(memory, trail.buckets.counters)[bin * trail.counter_stride], trail.capacity), 0};
 }
 
 INLINE ulong low_bits64(ulong x, uint count)
@@ -165,7 +166,8 @@ INLINE void find_origins(local finder_t *finder, memory_t memory, trail_t trail,
 INLINE bool leads_nowhere(local const finder_t *finder, uint r)
 {
     uint left = finder->origin[0], right = finder->origin[1];
-    return left == NOTHING || right == NOTHING || (BUCKET_BITS >= 12 && left == right && r >= K - 2);
+    bool repeats = BUCKET_BITS >= 12 && left == right && r >= K - 2;
+    return left == NOTHING || right == NOTHING || repeats;
 }
 
 INLINE void add_node(memory_t memory, global const trails_t *trails, uint r, node_t node)

@@ -155,7 +155,7 @@ INLINE void pair_bucket(const step_t *step, uint bucket)
 
     FOR_TURNS(turn, SLOTS)
         if (reaches(turn, count, SURE_SLOTS))
-            sort_record(sorter, &records[turn], entry_at(turn), tickets[turn]);
+            sort_record(sorter, &TAKE(records, turn), entry_at(turn), TAKE(tickets, turn));
     sync_group();
 
     // As with records, a bucket with fewer than SURE_PAIRS is given up.

@@ -60,7 +60,7 @@ INLINE uint load_bucket(const step_t *step, uint bucket, record_t *records, loca
     UNROLL
     for (uint m = 0; m < MASKS; m++) {
         NO_UNROLL
-        for (uint mask = masks[m]; mask != 0;) {
+        for (uint mask = TAKE(masks, m); mask != 0;) {
             uint bit = top_set_bit(mask);
             *entry++ = 32 * entry_at(2 * m) + bit;
             mask ^= 1u << bit;

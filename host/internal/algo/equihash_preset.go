@@ -212,7 +212,8 @@ func (m *presetMaker) layCoarseBuckets(number int, bare bool) {
 	coarseBits := min(max(bits.Len(uint(4*4*words*m.strings()/(m.memory.cacheKiB<<10)-1)), 7), most)
 	switch {
 	case m.n == 192 && number == 1 && m.memory.groupKiB < 48 && m.given.get(writer) == "":
-		// Round 1 has local memory left for no more bins than this.
+		// Round 1 has local memory left for no more bins than this, and none for those of layer 0.
+		m.lay("round1.hash_share=0")
 		write, coarseBits = writePosition, 7
 	case bare && number == m.k-1 && m.bucketBits-most <= 5 && m.memory.cacheKiB < 16<<10 && m.given.get(writer) == "":
 		// Positions would be as long as these records.
