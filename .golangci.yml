@@ -115,7 +115,7 @@ linters:
         users-of-algorithms:
           <<: *rule
           files: ["**/{host/config,host/internal/worker,host/internal/demopool,host/internal/proxy}/*.go", "!$test"]
-          allow: [adit/host/internal/algo$, adit/host/internal/work$, adit/cl$, adit/internal/wholefile$]
+          allow: [adit/host/internal/algo$, adit/host/internal/work$, adit/cl$, adit/internal/sample$, adit/internal/wholefile$]
         sources:
           <<: *rule
           files: ["**/host/internal/{stratum,solo,failover}/*.go", "!$test"]
@@ -126,14 +126,14 @@ linters:
           allow: [adit/host/internal/work$, adit/host/internal/hash/, adit/cl$, adit/kernels$]
         users-of-cl:
           <<: *rule
-          files: ["**/{host/internal/doctor,configs,internal/testenv}/*.go", "!$test"]
-          allow: [adit/cl$, adit/internal/wholefile$]
+          files: ["**/{host/internal/doctor,configs,internal/sample,internal/testenv}/*.go", "!$test"]
+          allow: [adit/cl$, adit/internal/sample$, adit/internal/wholefile$]
         leaves: # all that no rule above names, so a new package needs a rule before it can import any other
           <<: *rule
           files:
             - $all
             - "!$test"
-            - "!**/{cmd/adit,host/config,configs,internal/testenv,host}/*.go"
+            - "!**/{cmd/adit,host/config,configs,internal/sample,internal/testenv,host}/*.go"
             - "!**/host/internal/{checkup,miner,bench,tune,lines,output,report,console,api,rig,device,knobs,worker,demopool,proxy,stratum,solo,failover,algo,doctor}/*.go"
           allow: [adit/internal/wholefile$]
 

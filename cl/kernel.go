@@ -13,6 +13,7 @@ var (
 )
 
 const (
+	kernelLocalMemSize      = 0x11b2
 	kernelPrivateMemSize    = 0x11b4
 	kernelSpillMemSizeIntel = 0x4109
 )

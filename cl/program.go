@@ -73,24 +73,34 @@ func (p *Program) Log() string {
 	return log
 }
 
-// SpilledBytes gives the most that a work-item of any kernel keeps in memory for want of registers. Only Intel's driver
-// and Rusticl are known to answer truly.
-func (p *Program) SpilledBytes() (most uint64, err error) {
+// A Footprint is what a program's kernels take at most, in bytes. Only Intel's driver and Rusticl are known to answer truly.
+type Footprint struct {
+	// Spilled is what a work-item keeps in memory for want of registers, and Local a work-group's local memory.
+	Spilled, Local uint64
+}
+
+// Footprint asks the driver about each kernel.
+func (p *Program) Footprint() (most Footprint, err error) {
 	names, err := queryText(getProgramInfo, p.id, programKernelNames)
 	if err != nil {
-		return 0, err
+		return most, err
 	}
 	for name := range strings.SplitSeq(names, ";") {
 		k, err := p.NewKernel(name)
 		if err != nil {
-			return 0, err
+			return most, err
 		}
-		arrays, err := queryValue[uint64](getKernelWorkGroupInfo, k.id, p.context.device.id, kernelPrivateMemSize)
-		registers, _ := queryValue[uint64](getKernelWorkGroupInfo, k.id, p.context.device.id, kernelSpillMemSizeIntel)
-		if k.Release(); err != nil {
-			return 0, err
+		ask := func(key uintptr) (uint64, error) {
+			return queryValue[uint64](getKernelWorkGroupInfo, k.id, p.context.device.id, key)
 		}
-		most = max(most, arrays+registers)
+		local, localErr := ask(kernelLocalMemSize)
+		arrays, arraysErr := ask(kernelPrivateMemSize)
+		registers, _ := ask(kernelSpillMemSizeIntel)
+		k.Release()
+		if err := errors.Join(localErr, arraysErr); err != nil {
+			return most, err
+		}
+		most = Footprint{max(most.Spilled, arrays+registers), max(most.Local, local)}
 	}
 	return most, nil
 }

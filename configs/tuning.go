@@ -6,7 +6,6 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
-	"strings"
 	"sync"
 
 	"github.com/BurntSushi/toml"
@@ -21,7 +20,7 @@ var tuningTable string
 type Tuning struct {
 	Algorithm string `toml:"algo"`
 	// Vendor is "intel", "amd" or "nvidia". Each of the other conditions may be left out.
-	Vendor, Name string
+	Vendor string
 	// Family and Chip are those of cl.Architecture.
 	Family cl.Family
 	Chip   string
@@ -55,7 +54,7 @@ var vendorIDs = map[string]uint32{"intel": cl.VendorIntel, "amd": cl.VendorAMD, 
 // Matches says whether the entry is for an algorithm on a device.
 func (t *Tuning) Matches(algorithm string, d *cl.DeviceInfo) bool {
 	a := d.Architecture()
-	return t.Algorithm == algorithm && d.GPU && vendorIDs[t.Vendor] == d.VendorID && strings.Contains(d.Name, t.Name) &&
+	return t.Algorithm == algorithm && d.GPU && vendorIDs[t.Vendor] == d.VendorID &&
 		cmp.Or(t.Family, a.Family) == a.Family && cmp.Or(t.Chip, a.Chip) == a.Chip &&
 		t.ComputeUnits.holds(d.ComputeUnits) && t.MemoryMiB.holds(int(d.MemoryBytes>>20))
 }

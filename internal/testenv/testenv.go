@@ -1,6 +1,6 @@
 // Package testenv finds what tests need from the machine: public data, tools and OpenCL runtimes.
 // What is missing skips a test with a notice on a user's machine, and fails it in CI.
-// Only tests import it, and it imports only cl and wholefile.
+// Only tests import it, and it imports only cl, sample and wholefile.
 package testenv
 
 import (

@@ -27,9 +27,10 @@ func underDriver(t *testing.T, card string, words ...string) *exec.Cmd {
 }
 
 var (
-	arcs    = []string{"a380", "a770", "b580"}
-	radeons = []string{"polaris10", "navi21"}
-	givesUp = regexp.MustCompile(`^\S+ (error: |warning: .*falling back)`)
+	arcs     = []string{"a380", "a770", "b580"}
+	radeons  = []string{"polaris10", "navi21"}
+	givesUp  = regexp.MustCompile(`^\S+ (error: |warning: .*falling back)`)
+	tooLarge = regexp.MustCompile(`falling back.*clCreateBuffer`)
 )
 
 // firstVerdict runs the self-test until it gives up on its first choice, and gives the reason.
@@ -47,7 +48,7 @@ func firstVerdict(t *testing.T, card, algorithm string) string {
 	for lines := bufio.NewScanner(log); lines.Scan(); {
 		said = append(said, lines.Text())
 		// Mesa's stand-in for the kernel has 4 GiB, whatever the card. The next layout must then work.
-		if strings.Contains(lines.Text(), "falling back to a layout") && slices.Contains(radeons, card) {
+		if tooLarge.MatchString(lines.Text()) && slices.Contains(radeons, card) {
 			continue
 		}
 		if givesUp.MatchString(lines.Text()) {
@@ -93,19 +94,23 @@ func TestDefaultsDoNotSpillHere(t *testing.T) {
 	context, err := cl.NewContext(device)
 	check(t, err)
 	defer context.Release()
+	mostLocal := device.LocalBytes
+	if device.Architecture().Family == cl.Alchemist {
+		// It rounds any more up to 64 KiB, and then has room for half as many work-groups.
+		mostLocal = 32 << 10
+	}
 	for _, a := range algo.All() {
 		plan, err := a.Plan(&device.DeviceInfo, nil, 0)
 		check(t, err)
 		for _, source := range plan.Programs {
 			program, err := context.BuildCached(filepath.Join(os.Getenv("XDG_CACHE_HOME"), "adit", "programs"), source.Source, source.Options)
 			check(t, err)
-			spilled, err := program.SpilledBytes()
+			takes, err := program.Footprint()
 			program.Release()
 			check(t, err)
-			if spilled > 0 && a.Verify != nil {
-				t.Logf("%s, %s: %d bytes spilled", a.Name, source.Name, spilled)
-			} else if spilled > 0 {
-				t.Errorf("%s, %s: %d bytes spilled", a.Name, source.Name, spilled)
+			t.Logf("%s, %s: %+v", a.Name, source.Name, takes)
+			if takes.Spilled > 0 || takes.Local > mostLocal {
+				t.Errorf("%s, %s: it spills, or has more than %d bytes of local memory", a.Name, source.Name, mostLocal)
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"adit/cl"
+	"adit/internal/sample"
 )
 
 func TestLookup(t *testing.T) {
@@ -41,8 +42,8 @@ func TestLanesFollowTheExtensions(t *testing.T) {
 	rusticl := &cl.DeviceInfo{GPU: true, VendorID: 0x1002, Extensions: []string{"cl_khr_subgroup_shuffle"}}
 	noShuffles := &cl.DeviceInfo{GPU: true, Extensions: []string{"cl_khr_subgroups"}}
 	for card, want := range map[*cl.DeviceInfo][]string{
-		h100(): {"ptx", "local"}, arcA770(): {"subgroup", "local"}, radeon("gfx1030", 32, 30): {"amdgcn", "local"},
-		radeonWithHSAIL(): {"local"}, rusticl: {"subgroup", "local"}, noShuffles: {"local"},
+		sample.H100(): {"ptx", "local"}, sample.ArcA770(): {"subgroup", "local"}, sample.Radeon("gfx1030", 32, 30): {"amdgcn", "local"},
+		sample.RadeonWithHSAIL(): {"local"}, rusticl: {"subgroup", "local"}, noShuffles: {"local"},
 	} {
 		if got := Lanes(card); !slices.Equal(got, want) {
 			t.Errorf("%v: got %v, want %v", card.Extensions, got, want)

@@ -20,6 +20,8 @@ type machineCode struct {
 	Instructions, Registers, Lanes int
 	// Spilled is the bytes of registers, or of private arrays, that went to memory.
 	Spilled int
+	// Occupancy is the wavefronts that share one of AMD's processors, or 0.
+	Occupancy int
 }
 
 // A compiler is one version of a vendor's, run from the command line.
@@ -187,7 +189,7 @@ func compileForAMD(c compiler, t *testing.T, dir, chip string, options []string)
 		kernels = append(kernels, machineCode{
 			Kernel: name, Lanes: 64 >> figure(function, `\.amdhsa_wavefront_size32 (\d)`),
 			Instructions: len(instruction.FindAllString(function, -1)), Registers: figure(function, `; NumVgprs: (\d+)`),
-			Spilled: figure(function, `; ScratchSize: (\d+)`),
+			Spilled: figure(function, `; ScratchSize: (\d+)`), Occupancy: figure(function, `; Occupancy: (\d+)`),
 		})
 	}
 	return kernels

@@ -8,20 +8,8 @@ import (
 	"testing"
 
 	"adit/cl"
+	"adit/internal/sample"
 )
-
-// geForce is an NVIDIA card whose largest buffer is a quarter of its memory, as its driver reports.
-func geForce(capability int, memoryMiB uint64) *cl.DeviceInfo {
-	d := h100()
-	d.ComputeCapability, d.ComputeUnits, d.MemoryBytes, d.MaxBufferBytes = capability, 46, memoryMiB*mib, memoryMiB*mib/4
-	return d
-}
-
-func arcA380() *cl.DeviceInfo {
-	d := arcA770()
-	d.DeviceID, d.ComputeUnits, d.MemoryBytes, d.MaxBufferBytes = 0x56a5, 128, 5783*mib, 2891*mib
-	return d
-}
 
 // solverOf gives the design behind a plan.
 func solverOf(p *Plan) *solver {
@@ -48,12 +36,12 @@ func TestConsumerCardsMoveFewBytes(t *testing.T) {
 		// coarse is the largest coarse bucket that the card's cache holds several of.
 		coarse int
 	}{
-		{geForce(86, 7973), "144,5", 4.4e9, 2816 * mib, 1127 << 10},
-		{geForce(86, 7973), "192,7", 8.2e9, 5376 * mib, 1127 << 10},
-		{radeon("gfx1030", 32, 30), "144,5", 5.6e9, 3000 * mib, 1127 << 10},
-		{arcA380(), "144,5", 5.7e9, 3000 * mib, 1127 << 10},
-		{arcA770(), "144,5", 5.6e9, 3000 * mib, 4500 << 10},
-		{arcB580(), "144,5", 5.6e9, 3000 * mib, 4500 << 10},
+		{sample.GeForce(86, 7973), "144,5", 4.4e9, 2816 * mib, 1127 << 10},
+		{sample.GeForce(86, 7973), "192,7", 8.2e9, 5376 * mib, 1127 << 10},
+		{sample.Radeon("gfx1030", 32, 30), "144,5", 5.6e9, 3000 * mib, 1127 << 10},
+		{sample.ArcA380(), "144,5", 5.7e9, 3000 * mib, 1127 << 10},
+		{sample.ArcA770(), "144,5", 5.6e9, 3000 * mib, 4500 << 10},
+		{sample.ArcB580(), "144,5", 5.6e9, 3000 * mib, 4500 << 10},
 	} {
 		plan := mustPlan(t, c.card, c.setting, 0)
 		s, moved := solverOf(plan), uint64(0)
@@ -75,7 +63,7 @@ func TestConsumerCardsMoveFewBytes(t *testing.T) {
 
 // Alchemist rounds 33 KiB up to 64, and Turing's and Vega's compute units have 64 in all.
 func TestTwoWorkGroupsShareASmallLocalMemory(t *testing.T) {
-	for _, card := range []*cl.DeviceInfo{arcA770(), arcA380(), radeon("gfx906", 64, 60), geForce(75, 7973)} {
+	for _, card := range []*cl.DeviceInfo{sample.ArcA770(), sample.ArcA380(), sample.Radeon("gfx906", 64, 60), sample.GeForce(75, 7973)} {
 		for _, setting := range []string{"144,5", "192,7", "200,9", "144,5 variant=fused", "144,5 write=scan", "144,5 write=two-pass lanes=local"} {
 			if speaksPTX(card) && strings.Contains(setting, writeTwoPass) {
 				continue // whose sizes are the H100's
@@ -90,7 +78,7 @@ func TestTwoWorkGroupsShareASmallLocalMemory(t *testing.T) {
 }
 
 func TestAChoiceBringsTheSizesThatFitIt(t *testing.T) {
-	for _, card := range []*cl.DeviceInfo{arcA770(), radeon("gfx1100", 32, 48), radeon("gfx906", 64, 60), geForce(86, 7973), h100()} {
+	for _, card := range []*cl.DeviceInfo{sample.ArcA770(), sample.Radeon("gfx1100", 32, 48), sample.Radeon("gfx906", 64, 60), sample.GeForce(86, 7973), sample.H100()} {
 		for _, set := range []string{"144,5", "192,7"} {
 			for _, write := range []string{writeTwoPass, writePosition, writeSingle} {
 				for _, key := range []string{"write", "round2.write"} {
@@ -107,17 +95,17 @@ func TestAChoiceBringsTheSizesThatFitIt(t *testing.T) {
 func TestLeastMemoryHoldsWhereABufferIsAQuarterOfIt(t *testing.T) {
 	for setting, memory := range map[string]uint64{"144,5": 1741, "192,7": 2457} {
 		for _, capability := range []int{61, 75, 86} {
-			mustPlan(t, geForce(capability, memory), setting, memory*mib)
+			mustPlan(t, sample.GeForce(capability, memory), setting, memory*mib)
 		}
 	}
 	a, _ := parseSetting(t, "192,7")
-	if _, err := a.Plan(geForce(61, 1990), nil, 0); !errors.As(err, new(*MemoryError)) {
+	if _, err := a.Plan(sample.GeForce(61, 1990), nil, 0); !errors.As(err, new(*MemoryError)) {
 		t.Errorf("a card that is too small gives %v", err)
 	}
 }
 
 func TestSmallestLayoutsHaveNotGrown(t *testing.T) {
-	for _, card := range []*cl.DeviceInfo{arcA770(), radeon("gfx906", 64, 60), geForce(86, 12000), h100()} {
+	for _, card := range []*cl.DeviceInfo{sample.ArcA770(), sample.Radeon("gfx906", 64, 60), sample.GeForce(86, 12000), sample.H100()} {
 		mustPlan(t, card, "144,5", 1643*mib)
 		mustPlan(t, card, "192,7", 2305*mib)
 	}
@@ -127,7 +115,7 @@ func TestSmallestLayoutsHaveNotGrown(t *testing.T) {
 func TestKnobsOfReferencesKeepTheirMeaning(t *testing.T) {
 	for _, setting := range []string{"dropped_bits=12", "search_bits=3", "round2.references=copy", "write=two-pass", "variant=fused"} {
 		_, knobs := parseSetting(t, "144,5 "+setting)
-		plan := mustPlan(t, arcA770(), "144,5 "+setting, 0)
+		plan := mustPlan(t, sample.ArcA770(), "144,5 "+setting, 0)
 		for key, want := range knobs {
 			if got := cmp.Or(plan.Knobs[key], plan.Knobs["round1."+key]); got != want || solverOf(plan).bare {
 				t.Errorf("%s gives %v", setting, plan.Knobs)
@@ -137,7 +125,7 @@ func TestKnobsOfReferencesKeepTheirMeaning(t *testing.T) {
 }
 
 func TestTunerRacesEachDesignAndVariesWhatMatters(t *testing.T) {
-	for _, card := range []*cl.DeviceInfo{arcA770(), radeon("gfx1030", 32, 30), geForce(86, 7973)} {
+	for _, card := range []*cl.DeviceInfo{sample.ArcA770(), sample.Radeon("gfx1030", 32, 30), sample.GeForce(86, 7973)} {
 		plan := mustPlan(t, card, "144,5", 0)
 		raced := []string{plan.Knobs["round1.write"]}
 		for _, design := range plan.Trials[0] {
@@ -150,7 +138,7 @@ func TestTunerRacesEachDesignAndVariesWhatMatters(t *testing.T) {
 			t.Errorf("%v never varies bucket_bits", card.Architecture())
 		}
 	}
-	trials := slices.Concat(mustPlan(t, h100(), "144,5 variant=relay", 0).Trials...)
+	trials := slices.Concat(mustPlan(t, sample.H100(), "144,5 variant=relay", 0).Trials...)
 	for _, share := range []string{"20", "45"} {
 		if !slices.ContainsFunc(trials, func(k Knobs) bool { return k["round1.hash_share"] == share }) {
 			t.Errorf("beside a share of 30, %s is not tried", share)

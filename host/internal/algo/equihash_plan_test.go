@@ -9,12 +9,13 @@ import (
 	"testing"
 
 	"adit/cl"
+	"adit/internal/sample"
 )
 
 const mib = 1 << 20
 
 func TestEquihashFitsSmallMemory(t *testing.T) {
-	for _, card := range []*cl.DeviceInfo{h100(), arcA770(), radeon("gfx906", 64, 60)} {
+	for _, card := range []*cl.DeviceInfo{sample.H100(), sample.ArcA770(), sample.Radeon("gfx906", 64, 60)} {
 		for _, c := range []struct {
 			setting string
 			limit   uint64
@@ -31,7 +32,7 @@ func TestEquihashFitsSmallMemory(t *testing.T) {
 func TestLargeVariantsShrink(t *testing.T) {
 	for setting, limit := range map[string]uint64{"192,7 variant=large": 2700 * mib, "200,9 variant=large": 400 * mib} {
 		a, knobs := parseSetting(t, setting)
-		if _, err := a.Plan(h100(), knobs, limit); err != nil {
+		if _, err := a.Plan(sample.H100(), knobs, limit); err != nil {
 			t.Errorf("%s in %d MiB: %v", setting, limit/mib, err)
 		}
 	}
@@ -45,12 +46,12 @@ func TestEquihashGivesUpFusingLast(t *testing.T) {
 		2500 * mib: "variant=fused round3.search_bits=0 round4.search_bits=3",
 		1792 * mib: "variant=plain",
 	} {
-		if plan, err := a.Plan(h100(), nil, limit); err != nil || !maps.Equal(plan.Knobs, plan.Knobs.With(parseKnobs(want))) {
+		if plan, err := a.Plan(sample.H100(), nil, limit); err != nil || !maps.Equal(plan.Knobs, plan.Knobs.With(parseKnobs(want))) {
 			t.Errorf("in %d MiB: %v, %v; want %s", limit/mib, plan, err, want)
 		}
 	}
 	var short *MemoryError
-	if _, err := a.Plan(h100(), Knobs{"variant": variantFused}, 1792*mib); !errors.As(err, &short) {
+	if _, err := a.Plan(sample.H100(), Knobs{"variant": variantFused}, 1792*mib); !errors.As(err, &short) {
 		t.Errorf("a variant that the user set gave way: %v", err)
 	}
 }
@@ -58,9 +59,9 @@ func TestEquihashGivesUpFusingLast(t *testing.T) {
 // PTX has had its memory model since Volta, and no other GPU's is known to reach across work-groups.
 func TestRelayIsOnlyForCardsThatPromiseIt(t *testing.T) {
 	a, _ := parseSetting(t, "144,5")
-	pascal, volta := h100(), h100()
+	pascal, volta := sample.H100(), sample.H100()
 	pascal.ComputeCapability, volta.ComputeCapability = 61, 70
-	for card, want := range map[*cl.DeviceInfo]bool{volta: true, pascal: false, arcA770(): false, radeon("gfx1030", 32, 30): false} {
+	for card, want := range map[*cl.DeviceInfo]bool{volta: true, pascal: false, sample.ArcA770(): false, sample.Radeon("gfx1030", 32, 30): false} {
 		_, variantErr := a.Plan(card, Knobs{"variant": variantRelay}, 0)
 		_, leadErr := a.Plan(card, Knobs{"lead": "2"}, 0)
 		if offered := slices.Contains(a.PreferredVariants(card), variantRelay); offered != want || (variantErr == nil) != want || (leadErr == nil) != want {
@@ -79,8 +80,8 @@ func TestCrewsServeNoStageTooLongForThem(t *testing.T) {
 func TestCrewsAreTriedWhereTheyChangeAKernel(t *testing.T) {
 	for write, want := range map[string]bool{writeTwoPass: true, writePosition: false, writeSingle: false} {
 		a, knobs := parseSetting(t, "144,5 tile=2048 write="+write)
-		without, err := a.Plan(arcA770(), knobs, 0)
-		with, crewErr := a.Plan(arcA770(), knobs.With(Knobs{"crew": "16"}), 0)
+		without, err := a.Plan(sample.ArcA770(), knobs, 0)
+		with, crewErr := a.Plan(sample.ArcA770(), knobs.With(Knobs{"crew": "16"}), 0)
 		if err != nil || crewErr != nil {
 			t.Fatal(err, crewErr)
 		}
@@ -94,7 +95,7 @@ func TestCrewsAreTriedWhereTheyChangeAKernel(t *testing.T) {
 func TestShortStringsAreNotSearchedFor(t *testing.T) {
 	a, knobs := parseSetting(t, "48,5 round2.write=two-pass round4.write=two-pass")
 	programs := func(more string) []Program {
-		plan, err := a.Plan(arcA770(), knobs.With(parseKnobs(more)), 0)
+		plan, err := a.Plan(sample.ArcA770(), knobs.With(parseKnobs(more)), 0)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -113,13 +114,13 @@ func TestMemoryErrorNamesEnough(t *testing.T) {
 	for _, setting := range []string{"144,5", "192,7", "200,9", "96,5"} {
 		a, _ := parseSetting(t, setting)
 		var short *MemoryError
-		if _, err := a.Plan(arcA770(), nil, mib); !errors.As(err, &short) {
+		if _, err := a.Plan(sample.ArcA770(), nil, mib); !errors.As(err, &short) {
 			t.Fatalf("%s in 1 MiB: %v", setting, err)
 		}
-		if _, err := a.Plan(arcA770(), nil, short.Need); err != nil {
+		if _, err := a.Plan(sample.ArcA770(), nil, short.Need); err != nil {
 			t.Errorf("%s in the %d bytes that it asked for: %v", setting, short.Need, err)
 		}
-		if _, err := a.Plan(arcA770(), nil, short.Need-1); err == nil {
+		if _, err := a.Plan(sample.ArcA770(), nil, short.Need-1); err == nil {
 			t.Errorf("%s asked for more than it needs", setting)
 		}
 	}
@@ -127,7 +128,7 @@ func TestMemoryErrorNamesEnough(t *testing.T) {
 
 // The least that OpenCL promises: a quarter of the memory in one buffer, and 32 KiB of local memory.
 func TestEquihashFitsASmallCard(t *testing.T) {
-	card := radeon("gfx803", 64, 32)
+	card := sample.Radeon("gfx803", 64, 32)
 	card.MemoryBytes, card.MaxBufferBytes, card.LocalBytes = 4096*mib, 1024*mib, 32<<10
 	for _, setting := range []string{"144,5", "200,9", "96,5", "48,5"} {
 		a, _ := parseSetting(t, setting)
@@ -164,11 +165,11 @@ func TestALayerThatNoBufferHoldsLiesInTwo(t *testing.T) {
 func TestPlanningWithItsOwnKnobsChangesNothing(t *testing.T) {
 	for _, a := range All() {
 		for _, limit := range []uint64{0, 3500 * mib} {
-			first, err := a.Plan(arcA770(), nil, limit)
+			first, err := a.Plan(sample.ArcA770(), nil, limit)
 			if err != nil {
 				t.Fatal(err)
 			}
-			again, err := a.Plan(arcA770(), first.Knobs, limit)
+			again, err := a.Plan(sample.ArcA770(), first.Knobs, limit)
 			if err != nil || !maps.Equal(first.Knobs, again.Knobs) || !slices.Equal(first.Programs, again.Programs) {
 				t.Errorf("%s in %d MiB: %v", a.Name, limit/mib, err)
 			}
@@ -202,7 +203,7 @@ func TestRefusalsNameTheKnob(t *testing.T) {
 	} {
 		a, knobs := parseSetting(t, c.setting)
 		var refusal *KnobError
-		if _, err := a.Plan(h100(), knobs, 0); !errors.As(err, &refusal) || refusal.Key != c.key || !strings.Contains(refusal.Problem, c.want) {
+		if _, err := a.Plan(sample.H100(), knobs, 0); !errors.As(err, &refusal) || refusal.Key != c.key || !strings.Contains(refusal.Problem, c.want) {
 			t.Errorf("%s: got %v, want %s: %s", c.setting, err, c.key, c.want)
 		}
 	}
@@ -224,7 +225,7 @@ func TestAnyKnobsArePlannedOrRefused(t *testing.T) {
 				knobs[knob.Name] = value
 			}
 		}
-		if plan, err := a.Plan(arcA770(), knobs, 0); err == nil && len(plan.Programs) > 0 {
+		if plan, err := a.Plan(sample.ArcA770(), knobs, 0); err == nil && len(plan.Programs) > 0 {
 			planned++
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"adit/host/internal/work"
+	"adit/internal/sample"
 )
 
 func TestThirdBatchIsQueuedOnlyIfANewJobCanWait(t *testing.T) {
@@ -25,7 +26,7 @@ func TestThirdBatchIsQueuedOnlyIfANewJobCanWait(t *testing.T) {
 		{30 * time.Millisecond, 1, false, 2},
 	} {
 		s := &solverSearcher{
-			session: &session{device: &Device{info: h100()}}, solver: &solver{fused: c.fused, batchSize: c.batchSize},
+			session: &session{device: &Device{info: sample.H100()}}, solver: &solver{fused: c.fused, batchSize: c.batchSize},
 			pipelines: make([]*pipeline, 2), pacer: pacer{secondsEach: c.nonce.Seconds()},
 		}
 		if got := s.Depth(); got != c.want {

@@ -7,13 +7,8 @@ import (
 	"testing"
 
 	"adit/cl"
+	"adit/internal/sample"
 )
-
-func withCapability(capability int) *cl.DeviceInfo {
-	card := h100()
-	card.ComputeCapability = capability
-	return card
-}
 
 func TestGroestlSuitsEachCard(t *testing.T) {
 	small := &cl.DeviceInfo{GPU: true, MaxLocalSize: 256, LocalBytes: 16 << 10, MemoryBytes: 1 << 30}
@@ -21,12 +16,12 @@ func TestGroestlSuitsEachCard(t *testing.T) {
 		card *cl.DeviceInfo
 		want string
 	}{
-		"H100":       {h100(), "mixed packed table sliced quad"},
-		"RTX 4090":   {withCapability(89), "packed table sliced quad"},
-		"RTX 5090":   {withCapability(120), "packed table sliced quad mixed"},
-		"GTX 1080":   {withCapability(61), "table sliced packed quad"},
-		"Arc A770":   {arcA770(), "sliced quad table packed mixed"},
-		"Radeon VII": {radeon("gfx906", 64, 60), "table sliced packed quad mixed"},
+		"H100":       {sample.H100(), "mixed packed table sliced quad"},
+		"RTX 4090":   {sample.GeForce(89, 8<<10), "packed table sliced quad"},
+		"RTX 5090":   {sample.GeForce(120, 8<<10), "packed table sliced quad mixed"},
+		"GTX 1080":   {sample.GeForce(61, 8<<10), "table sliced packed quad"},
+		"Arc A770":   {sample.ArcA770(), "sliced quad table packed mixed"},
+		"Radeon VII": {sample.Radeon("gfx906", 64, 60), "table sliced packed quad mixed"},
 		"16 KiB":     {small, "sliced quad"},
 	} {
 		for _, algorithm := range []string{"myr-gr", "groestl"} {
@@ -57,7 +52,7 @@ func checkRefusals(t *testing.T, card *cl.DeviceInfo, keys map[string]string) {
 }
 
 func TestGroestlRefusesWhatCannotWork(t *testing.T) {
-	checkRefusals(t, withCapability(89), map[string]string{
+	checkRefusals(t, sample.GeForce(89, 8<<10), map[string]string{
 		"myr-gr variant=mixed":                             "variant",
 		"myr-gr variant=quad lanes=local local_size=126":   "local_size",
 		"groestl variant=quad lanes=local local_size=1024": "local_size",
@@ -66,7 +61,7 @@ func TestGroestlRefusesWhatCannotWork(t *testing.T) {
 
 // The limit is that of calculateMaxWorkGroupSize in Intel's compute runtime.
 func TestLargeRegistersHalveTheWorkGroupOnArc(t *testing.T) {
-	checkRefusals(t, arcA770(), map[string]string{
+	checkRefusals(t, sample.ArcA770(), map[string]string{
 		"groestl local_size=1024":                   "local_size",
 		"myr-gr local_size=1024 sub_group_size=16":  "local_size",
 		"myr-gr variant=table local_size=1024":      "local_size",

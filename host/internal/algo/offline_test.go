@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"adit/cl"
+	"adit/internal/sample"
 	"adit/internal/testenv"
 )
 
@@ -20,7 +21,7 @@ func TestVendorCompilers(t *testing.T) {
 	}
 	t.Parallel()
 	all := func(card *cl.DeviceInfo) []string { return append(defaults(card), otherVariants(card)...) }
-	vega := radeon("gfx906:sramecc+:xnack-", 64, 60)
+	vega := sample.Radeon("gfx906:sramecc+:xnack-", 64, 60)
 	for _, c := range []struct {
 		name     string
 		find     func(*testing.T, string) compiler
@@ -29,15 +30,15 @@ func TestVendorCompilers(t *testing.T) {
 		settings func(*cl.DeviceInfo) []string
 	}{
 		// Today's defaults for Arc go through Intel's driver itself, in the package acceptance.
-		{"acm-g10", todays, "ocloc", arcA770(), otherVariants},
-		{"bmg-g21", todays, "ocloc", arcB580(), func(*cl.DeviceInfo) []string { return nil }},
-		{"gfx803", todays, "clang", radeon("gfx803", 64, 36), defaults},
+		{"acm-g10", todays, "ocloc", sample.ArcA770(), otherVariants},
+		{"bmg-g21", todays, "ocloc", sample.ArcB580(), func(*cl.DeviceInfo) []string { return nil }},
+		{"gfx803", todays, "clang", sample.Radeon("gfx803", 64, 36), defaults},
 		{"gfx906", todays, "clang", vega, all},
-		{"gfx1030", todays, "clang", radeon("gfx1030", 32, 30), all},
-		{"gfx1100", todays, "clang", radeon("gfx1100", 32, 48), defaults},
-		{"gfx1201", todays, "clang", radeon("gfx1201", 32, 32), defaults},
+		{"gfx1030", todays, "clang", sample.Radeon("gfx1030", 32, 30), all},
+		{"gfx1100", todays, "clang", sample.Radeon("gfx1100", 32, 48), defaults},
+		{"gfx1201", todays, "clang", sample.Radeon("gfx1201", 32, 32), defaults},
 		// Debian 12 and Ubuntu 22.04 still give Arc cards a compiler of 2022, and Vega's owners stay with ROCm 5.
-		{"2022-acm-g10", of2022, "ocloc", arcA770(), defaults},
+		{"2022-acm-g10", of2022, "ocloc", sample.ArcA770(), all},
 		{"2022-gfx906", of2022, "clang-15", vega, defaults},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -48,7 +49,13 @@ func TestVendorCompilers(t *testing.T) {
 				settings = []string{setting}
 			}
 			forEachProgram(t, c.card, settings, func(t *testing.T, program Program, isDefault bool) {
-				checkMachineCode(t, compiler.compile(t, listingsFolder(t), c.card.Architecture().Chip, program), isDefault)
+				kernels := compiler.compile(t, listingsFolder(t), c.card.Architecture().Chip, program)
+				checkMachineCode(t, kernels, isDefault)
+				// Equihash waits for memory, which takes several wavefronts to hide. Vega has the least room for them.
+				crowded := slices.ContainsFunc(kernels, func(code machineCode) bool { return code.Occupancy < 3 })
+				if c.name == "gfx906" && strings.Contains(t.Name(), "/equihash") && crowded {
+					t.Error("too few wavefronts share a processor")
+				}
 			})
 		})
 	}
@@ -125,7 +132,8 @@ func checkMachineCode(t *testing.T, kernels []machineCode, isDefault bool) {
 		t.Fatal("the compiler made no kernel")
 	}
 	for _, code := range kernels {
-		t.Logf("%s: %d instructions, %d registers, %d lanes, %d bytes spilled", code.Kernel, code.Instructions, code.Registers, code.Lanes, code.Spilled)
+		t.Logf("%s: %d instructions, %d registers, %d lanes, %d bytes spilled, occupancy %d",
+			code.Kernel, code.Instructions, code.Registers, code.Lanes, code.Spilled, code.Occupancy)
 		if code.Instructions == 0 || code.Registers == 0 {
 			t.Errorf("%s: the compiler's listing was not understood", code.Kernel)
 		}
@@ -141,7 +149,7 @@ func TestNoPrivateArrayIsIndexedBackwards(t *testing.T) {
 		t.Skip("it compiles every design")
 	}
 	t.Parallel()
-	clang, card := todays(t, "clang-rocm"), radeon("gfx1100", 32, 48)
+	clang, card := todays(t, "clang-rocm"), sample.Radeon("gfx1100", 32, 48)
 	const faulty = `static inline __attribute__((always_inline)) void shift(uint a[8]) {
 		_Pragma("unroll") for (int i = 7; i > 0; i--) a[i] = a[i - 1];
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"adit/host/internal/work"
+	"adit/internal/sample"
 	"adit/internal/testenv"
 )
 
@@ -33,10 +34,13 @@ func inRuntime(t *testing.T, platform string, env func() []string) (inside bool,
 	return false, string(out)
 }
 
-func onIntelRuntime(t *testing.T) bool {
+// rolledUp keeps Intel's runtime from unrolling. It then compiles four times as fast, which pays unless a large set is solved.
+const rolledUp = "CL_CONFIG_LLVM_OPTIONS=-pragma-unroll-threshold=0 -unroll-threshold=0"
+
+func onIntelRuntime(t *testing.T, env ...string) bool {
 	t.Helper()
 	inside, _ := inRuntime(t, "Intel", func() []string {
-		return []string{"OCL_ICD_VENDORS=" + filepath.Join(testenv.Extra(t, "intel-cpu"), "etc", "OpenCL", "vendors")}
+		return append(env, "OCL_ICD_VENDORS="+filepath.Join(testenv.Extra(t, "intel-cpu"), "etc", "OpenCL", "vendors"))
 	})
 	return inside
 }
@@ -46,13 +50,13 @@ func asArc(t *testing.T, device *Device, setting string) (*Algorithm, Searcher) 
 	t.Helper()
 	a, knobs := parseSetting(t, setting)
 	info := *device.info
-	info.GPU, info.VendorID, info.LocalBytes = true, 0, arcA770().LocalBytes
+	info.GPU, info.VendorID, info.LocalBytes = true, 0, sample.ArcA770().LocalBytes
 	return a, openPlanned(t, device, a, &info, knobs)
 }
 
 // Intel's runtime for processors has the sub-groups of its cards.
 func TestSubGroupsAtEachWidth(t *testing.T) {
-	if !onIntelRuntime(t) {
+	if !onIntelRuntime(t, rolledUp) {
 		return
 	}
 	device := openDevice(t)
@@ -61,6 +65,7 @@ func TestSubGroupsAtEachWidth(t *testing.T) {
 		for _, setting := range []string{
 			"48,5 variant=plain write=sectors",
 			"96,5 write=sectors round2.write=two-pass search_bits=4 hash_share=0 round4.hash_share=1",
+			"96,5 variant=bare write=scan round2.write=position hash_share=0 round3.hash_share=1",
 		} {
 			t.Run(setting+lanes, func(t *testing.T) {
 				a, s := asArc(t, device, setting+lanes)
@@ -76,7 +81,7 @@ func TestSubGroupsAtEachWidth(t *testing.T) {
 
 // PoCL 3.1 can hold a relay only in the last round.
 func TestRelayInEachRound(t *testing.T) {
-	if !onIntelRuntime(t) {
+	if !onIntelRuntime(t, rolledUp) {
 		return
 	}
 	a, knobs := parseSetting(t, "96,5 variant=fused queues=2 write=two-pass hash.write=position round2.write=position "+
@@ -86,32 +91,29 @@ func TestRelayInEachRound(t *testing.T) {
 	checkEquihashVectors(t, a, s, equihashVectors(t, a))
 }
 
-func TestSubGroupsOnEveryAlgorithm(t *testing.T) {
+func TestSubGroupsOnEveryHash(t *testing.T) {
 	if !onIntelRuntime(t) {
 		return
 	}
 	device := openDevice(t)
-	// This compiler takes minutes over Arc's own sizes, which only 144,5 keeps here.
-	knobs := map[string]string{
-		"equihash192_7": "variant=plain local_size=512 tile=1024 expand.local_size=128",
-		"equihash200_9": "local_size=512 tile=512 expand.local_size=256",
-		"myr-gr":        "variant=quad",
-		"groestl":       "variant=quad",
-	}
-	for _, a := range All() {
-		if a.Verify != nil && a.Protocol.N < 100 {
-			continue
+	forEachHash(t, func(t *testing.T, a *Algorithm) {
+		setting := a.Name + " lanes=subgroup sub_group_size=16"
+		// Of Grøstl's designs, only quad exchanges values.
+		if slices.Contains(a.Variants, groestlQuad) {
+			setting += " variant=quad"
 		}
-		t.Run(a.Name, func(t *testing.T) {
-			_, s := asArc(t, device, a.Name+" lanes=subgroup sub_group_size=16 "+knobs[a.Name])
-			if a.Verify == nil {
-				checkScans(t, a, s)
-				return
-			}
-			// The second nonce is hashed inside the rounds of the first.
-			checkEquihashVectors(t, a, s, equihashVectors(t, a)[:1+onlyIf(a.Protocol.N == 144, 1)])
-		})
+		_, s := asArc(t, device, setting)
+		checkScans(t, a, s)
+	})
+}
+
+// This compiler takes minutes over a large set, so one stands for all. Its second nonce is hashed inside the rounds of the first.
+func TestSubGroupsOnALargeSet(t *testing.T) {
+	if !onIntelRuntime(t) {
+		return
 	}
+	a, s := asArc(t, openDevice(t), "144,5 lanes=subgroup sub_group_size=16")
+	checkEquihashVectors(t, a, s, equihashVectors(t, a)[:2])
 }
 
 // Oclgrind watches every access for races and for bounds. It reports on standard error, and goes on.
@@ -139,6 +141,8 @@ func TestOclgrindReportsNothing(t *testing.T) {
 		"48,5 bucket_bits=5 search_bits=4 hash.write=position round1.write=two-pass round2.write=sectors round3.write=position round4.write=two-pass",
 		"48,5 variant=plain references=copy hash.write=single round1.write=position round2.write=one-pass round3.write=two-pass round4.write=single crew=8",
 		"48,5 variant=plain hash.write=sectors dropped_bits=0",
+		"48,5 variant=bare bucket_bits=4 split_bits=2 expand.local_size=64 " +
+			"hash.write=scan round1.write=position round2.write=two-pass round3.write=single round4.write=scan",
 	} {
 		t.Run(setting, func(t *testing.T) {
 			a, s := asArc(t, device, setting)

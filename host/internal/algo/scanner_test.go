@@ -9,6 +9,7 @@ import (
 
 	"adit/cl"
 	"adit/host/internal/work"
+	"adit/internal/sample"
 )
 
 func openSetting(t *testing.T, device *Device, setting string) (*Algorithm, Searcher) {
@@ -154,11 +155,11 @@ func TestScansKeepWithinMemoryLimits(t *testing.T) {
 
 func TestBatchSizeSetsTheRoomOfJHA(t *testing.T) {
 	a, knobs := parseSetting(t, "jha batch_size=10000001")
-	if plan, err := a.Plan(h100(), knobs, 0); err != nil || plan.MemoryBytes < 10000001*jhaNonceBytes {
+	if plan, err := a.Plan(sample.H100(), knobs, 0); err != nil || plan.MemoryBytes < 10000001*jhaNonceBytes {
 		t.Errorf("the plan has no room for the batch; the error is %v", err)
 	}
 	var refused *KnobError
-	if _, err := a.Plan(h100(), knobs, 100<<20); !errors.As(err, &refused) || refused.Key != "batch_size" {
+	if _, err := a.Plan(sample.H100(), knobs, 100<<20); !errors.As(err, &refused) || refused.Key != "batch_size" {
 		t.Errorf("within 100 MiB: got %v", err)
 	}
 }

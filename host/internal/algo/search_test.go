@@ -36,7 +36,7 @@ func openDevice(tb testing.TB) *Device {
 	tb.Helper()
 	// PoCL has a cache of its own, and compiles once more when asked for a binary.
 	found, cacheDir := testenv.Device(tb), ""
-	if found.GPU {
+	if found.Platform != "Portable Computing Language" && found.Platform != "Oclgrind" {
 		cacheDir = testenv.CacheDir()
 	}
 	device, err := OpenDevice(found, cacheDir)

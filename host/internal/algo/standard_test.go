@@ -6,20 +6,21 @@ import (
 	"testing"
 
 	"adit/cl"
+	"adit/internal/sample"
 	"adit/internal/testenv"
 )
 
 // Two kinds of driver get no vendor's instructions, and none of the tests' runtimes is like them.
 func TestProgramsAreStandardOpenCL(t *testing.T) {
 	t.Parallel()
-	khronos := arcA770()
+	khronos := sample.ArcA770()
 	khronos.Extensions, khronos.SubGroupSizes = []string{"cl_khr_subgroup_shuffle"}, nil
 	for _, c := range []struct {
 		lanes, features string
 		card            *cl.DeviceInfo
 	}{
 		// AMD's compiler for its older cards is not clang.
-		{lanesLocal, ",+cl_amd_media_ops", radeonWithHSAIL()},
+		{lanesLocal, ",+cl_amd_media_ops", sample.RadeonWithHSAIL()},
 		// Mesa's, in OpenCL C 3.0. There a plain pointer may be generic, which no array parameter takes.
 		{lanesSubgroup, ",+__opencl_c_int64,+__opencl_c_subgroups,+__opencl_c_generic_address_space", khronos},
 	} {

@@ -12,28 +12,15 @@ import (
 
 	"adit/cl"
 	"adit/host/internal/algo"
+	"adit/internal/sample"
 )
 
-// cards are described as their drivers describe them, as far as the planner looks.
 var cards = map[string]*cl.DeviceInfo{
-	"rtx3070": {
-		VendorID: cl.VendorNVIDIA, ComputeCapability: 86, Extensions: []string{"cl_nv_device_attribute_query"},
-		ComputeUnits: 46, LocalBytes: 48 << 10, MemoryBytes: 7973 << 20, MaxBufferBytes: 1993 << 20,
-	},
-	"rx6800": {
-		VendorID: cl.VendorAMD, Name: "gfx1030", Driver: "(HSA1.1,LC)", Extensions: []string{"cl_amd_device_attribute_query"}, SubGroupSizes: []int{32},
-		ComputeUnits: 30, LocalBytes: 64 << 10, MemoryBytes: 16368 << 20, MaxBufferBytes: 13912 << 20,
-	},
-	"a380": arc(0x56a5, 0, 128, 64, 5783, 2891),
-	"a770": arc(0x56a0, 0, 512, 64, 15473, 4095),
-	"b580": arc(0xe20b, 0x05004000, 160, 128, 11605, 11605),
-}
-
-func arc(id, ipVersion uint32, computeUnits int, localKiB, memoryMiB, bufferMiB uint64) *cl.DeviceInfo {
-	return &cl.DeviceInfo{
-		VendorID: cl.VendorIntel, DeviceID: id, IPVersion: ipVersion, Extensions: []string{"cl_intel_subgroups"},
-		ComputeUnits: computeUnits, LocalBytes: localKiB << 10, MemoryBytes: memoryMiB << 20, MaxBufferBytes: bufferMiB << 20,
-	}
+	"rtx3070": sample.GeForce(86, 7973),
+	"rx6800":  sample.Radeon("gfx1030", 32, 30),
+	"a380":    sample.ArcA380(),
+	"a770":    sample.ArcA770(),
+	"b580":    sample.ArcB580(),
 }
 
 func main() {
@@ -48,7 +35,6 @@ func plan(name, algorithm string) (*algo.Plan, error) {
 	if card == nil {
 		return nil, fmt.Errorf("name one card: %s", strings.Join(slices.Sorted(maps.Keys(cards)), ", "))
 	}
-	card.GPU, card.MaxLocalSize = true, 1024
 	a, err := algo.Lookup(algorithm)
 	if err != nil {
 		return nil, err

@@ -8,16 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"adit/cl"
 	"adit/host/config"
+	"adit/internal/sample"
 )
 
 // No default of the card that stands in may leak into the plan.
 func TestAnH100PlansWhatEachCardWould(t *testing.T) {
-	h100 := &cl.DeviceInfo{
-		VendorID: cl.VendorNVIDIA, GPU: true, ComputeCapability: 90, Extensions: []string{"cl_nv_device_attribute_query"},
-		ComputeUnits: 132, MaxLocalSize: 1024, LocalBytes: 48 << 10, MemoryBytes: 80 << 30, MaxBufferBytes: 20 << 30,
-	}
 	for card := range cards {
 		var text bytes.Buffer
 		path := filepath.Join(t.TempDir(), "proxy.toml")
@@ -33,7 +29,7 @@ func TestAnH100PlansWhatEachCardWould(t *testing.T) {
 		}
 		for _, entry := range c.Entries {
 			want, _ := plan(card, entry.Algorithm.Name)
-			got, err := entry.Algorithm.Plan(h100, entry.Knobs, 0)
+			got, err := entry.Algorithm.Plan(sample.H100(), entry.Knobs, 0)
 			if err != nil {
 				t.Fatalf("%s: %v", card, err)
 			}
