@@ -124,6 +124,16 @@ func TestKnobsOfReferencesKeepTheirMeaning(t *testing.T) {
 	}
 }
 
+func TestRelayIsBareUnlessAKnobAsksForReferences(t *testing.T) {
+	for setting, bare := range map[string]bool{"": true, "search_bits=4": false, "dropped_bits=11": false} {
+		for _, set := range []string{"144,5", "192,7"} {
+			if got := solverOf(mustPlan(t, sample.H100(), set+" variant=relay "+setting, 0)).bare; got != bare {
+				t.Errorf("%s with %q: bare is %v", set, setting, got)
+			}
+		}
+	}
+}
+
 func TestTunerRacesEachDesignAndVariesWhatMatters(t *testing.T) {
 	for _, card := range []*cl.DeviceInfo{sample.ArcA770(), sample.Radeon("gfx1030", 32, 30), sample.GeForce(86, 7973)} {
 		plan := mustPlan(t, card, "144,5", 0)

@@ -96,7 +96,7 @@ func (s *solverPlan) count(key string) int   { return s.number(key, s.preset.num
 
 func (s *solverPlan) read() {
 	s.bucketBits, s.droppedBits = s.count("bucket_bits"), s.count("dropped_bits")
-	s.bare = s.word("variant") == variantBare
+	s.bare = s.word("variant") == variantBare || s.variant == variantRelay && referenceKnob(s.given) == ""
 	s.queueCount, s.batchSize = s.count("queues"), s.count("batch_size")
 	if s.batchSize > maxSolverBatch {
 		s.refuse("batch_size", "Equihash takes at most %d nonces in a batch", maxSolverBatch)
@@ -106,8 +106,9 @@ func (s *solverPlan) read() {
 	} else if last := 2*s.digitBits() - s.bucketBits; last-s.droppedBits > 32 || last-s.droppedBits < 8 {
 		s.refuse("dropped_bits", "with %d bucket bits %s takes %d to %d", s.bucketBits, s.algorithm.Name, max(last-32, 0), last-8)
 	}
-	if s.bare {
-		s.refuseReferences()
+	if key := referenceKnob(s.given); s.bare && key != "" {
+		s.Knobs[key] = s.given[key]
+		s.refuse(key, "the records of the variant bare have no references, and drop at most %d bits", maxBareDroppedBits)
 	}
 	if s.err != nil {
 		return
@@ -120,17 +121,15 @@ func (s *solverPlan) read() {
 	}
 }
 
-// refuseReferences refuses the knobs that only records with references have a use for.
-func (s *solverPlan) refuseReferences() {
-	if s.droppedBits > maxBareDroppedBits {
-		s.refuse("dropped_bits", "the variant bare takes at most %d", maxBareDroppedBits)
-	}
-	for _, key := range slices.Sorted(maps.Keys(s.given)) {
-		if strings.HasSuffix(key, "references") && s.given[key] != "keep" || strings.HasSuffix(key, "search_bits") && s.given[key] != "0" {
-			s.Knobs[key] = s.given[key]
-			s.refuse(key, "the records of the variant bare have no references")
+// referenceKnob gives the first of the knobs whose value only records with references have a use for.
+func referenceKnob(knobs Knobs) string {
+	for _, key := range slices.Sorted(maps.Keys(knobs)) {
+		if key == "dropped_bits" && knobs.number(key) > maxBareDroppedBits ||
+			strings.HasSuffix(key, "references") && knobs[key] == "copy" || strings.HasSuffix(key, "search_bits") && knobs.number(key) > 0 {
+			return key
 		}
 	}
+	return ""
 }
 
 // writerName is the kernel that writes a layer.

@@ -46,14 +46,14 @@ var equihashLarge = map[int]string{
 	200: "local_memory=227 bucket_bits=9 write=one-pass hash_share=0 local_size=1024 hash.local_size=512 hash.hashes=2 expand.local_size=256",
 }
 
-// In the variant "relay", splits share the launch of the round after them. With 64 registers, four
+// In the variant "relay", records are bare, and splits share the launch of the round after them. With 64 registers, four
 // work-groups of 256 fit a compute unit. It starts from the knobs of "large", where there are any.
 var equihashRelay = map[int]string{
-	144: "queues=2 hash.write=sectors dropped_bits=11 search_bits=4 local_size=256 registers=64 hash.registers=0 " +
-		"round1.registers=0 round5.registers=48 expand.local_size=64 split1.split_bits=6 " +
+	144: "queues=2 hash.write=sectors dropped_bits=2 local_size=256 registers=64 hash.registers=0 " +
+		"round1.registers=0 round5.registers=48 expand.local_size=512 split1.split_bits=6 " +
 		"split1.lead=3 split2.lead=2 split3.lead=3 split4.lead=4 split1.tile=2560 split2.tile=2816 split3.tile=3584 split4.tile=3584 " +
 		"hash_share=0 round1.hash_share=30 round2.hash_share=30 round3.hash_share=24 round4.hash_share=16",
-	192: "queues=1 round1.write=two-pass round1.local_size=576 round1.registers=56 round2.local_size=320 round2.registers=64 " +
+	192: "dropped_bits=2 expand.local_size=512 round1.write=two-pass round1.local_size=576 round1.registers=56 round2.local_size=320 round2.registers=64 " +
 		"split1.split_bits=6 split2.split_bits=6 split1.lead=3 split2.lead=3 split3.lead=2 split4.lead=2 split5.lead=4 " +
 		"split1.tile=2240 split2.tile=2560 split3.tile=2560 " +
 		"round1.hash_share=14 round2.hash_share=16 round3.hash_share=16 round4.hash_share=27 round5.hash_share=22",
@@ -140,7 +140,11 @@ func presets(p *Plan, n, k int) []Knobs {
 	}
 	if p.variant == variantRelay {
 		// Its coarse, fine and next records are live together, so in less memory the other variants do better.
-		m.offer("%s", equihashRelay[n])
+		m.lay("%s", equihashRelay[n])
+		if referenceKnob(p.given) != "" {
+			m.lay("dropped_bits=11 search_bits=4")
+		}
+		m.offer("")
 		m.offer("queues=1")
 		return m.list
 	}
