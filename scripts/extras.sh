@@ -4,7 +4,7 @@
 # shellcheck disable=SC2154 # setup.sh sets root and extras
 
 extra_packages=(
-  # Kernels: races, and Arc's and AMD's compilers.
+  # Kernels: races, and Arc's and AMD's compilers of 2022.
   oclgrind intel-opencl-icd clang-15 rocm-device-libs
   # Pools and nodes.
   g++ make libsodium-dev libboost-dev libboost-system-dev litecoind
@@ -86,6 +86,10 @@ unpack_suite() (
 # need_sid gives scripts/sid what it runs. On a day when unstable is broken, testing is nearly as new.
 need_sid() {
   local to=$extras/sid
+  if ! unshare --map-root-user --mount true; then
+    say "no GPU drivers without a card: this machine allows no mount namespace"
+    return
+  fi
   if [[ ! -f $to/versions ]]; then
     say "unpacking Intel's GPU driver, Rusticl and clang from Debian's unstable suite into $to"
     unpack_suite unstable "$to" || unpack_suite testing "$to" || return
