@@ -75,20 +75,20 @@ linters:
           <<: *rule
           files: ["**/host/internal/checkup/*.go", "!$test"]
           allow: [adit/host/internal/bench$, adit/host/internal/tune$, adit/host/internal/report$, adit/host/internal/console$,
-            adit/host/internal/device$, adit/host/internal/knobs$, adit/host/config$, adit/host/internal/worker$,
-            adit/host/internal/doctor$, adit/host/internal/algo$, adit/cl$, adit/internal/wholefile$]
+            adit/host/internal/device$, adit/host/internal/knobs$, adit/host/internal/worker$, adit/host/internal/doctor$,
+            adit/host/config$, adit/host/internal/algo$, adit/host/internal/search$, adit/cl$, adit/internal/wholefile$]
         miner:
           <<: *rule
           files: ["**/host/internal/miner/*.go", "!$test"]
           allow: [adit/host/internal/tune$, adit/host/internal/console$, adit/host/internal/api$, adit/host/internal/rig$,
-            adit/host/internal/demopool$, adit/host/internal/device$, adit/host/internal/knobs$, adit/host/config$,
-            adit/host/internal/worker$, adit/host/internal/stratum$, adit/host/internal/solo$, adit/host/internal/failover$,
-            adit/host/internal/algo$, adit/host/internal/work$]
+            adit/host/internal/demopool$, adit/host/internal/device$, adit/host/internal/knobs$, adit/host/internal/worker$,
+            adit/host/internal/stratum$, adit/host/internal/solo$, adit/host/internal/failover$, adit/host/config$,
+            adit/host/internal/algo$, adit/host/internal/search$, adit/host/internal/work$]
         tasks:
           <<: *rule
           files: ["**/host/internal/{bench,tune,lines,output}/*.go", "!$test"]
           allow: [adit/host/internal/report$, adit/host/internal/console$, adit/host/internal/rig$, adit/host/internal/device$,
-            adit/host/internal/knobs$, adit/host/config$, adit/host/internal/worker$, adit/host/internal/algo$, adit/host/internal/meter$,
+            adit/host/internal/knobs$, adit/host/internal/worker$, adit/host/config$, adit/host/internal/search$, adit/host/internal/meter$,
             adit/host/internal/work$, adit/cl$, adit/internal/wholefile$]
         report:
           <<: *rule
@@ -101,21 +101,22 @@ linters:
         rig:
           <<: *rule
           files: ["**/host/internal/rig/*.go", "!$test"]
-          allow: [adit/host/internal/device$, adit/host/internal/worker$, adit/host/internal/algo$, adit/host/internal/sensor$,
+          allow: [adit/host/internal/device$, adit/host/internal/worker$, adit/host/internal/search$, adit/host/internal/sensor$,
             adit/host/internal/meter$, adit/host/internal/work$]
         device:
           <<: *rule
           files: ["**/host/internal/device/*.go", "!$test"]
-          allow: [adit/host/internal/knobs$, adit/host/config$, adit/host/internal/worker$, adit/host/internal/doctor$,
-            adit/host/internal/algo$, adit/host/internal/sensor$, adit/host/internal/work$, adit/cl$]
+          allow: [adit/host/internal/knobs$, adit/host/internal/worker$, adit/host/internal/doctor$, adit/host/config$,
+            adit/host/internal/algo$, adit/host/internal/search$, adit/host/internal/sensor$, adit/host/internal/work$, adit/cl$]
         knobs:
           <<: *rule
           files: ["**/host/internal/knobs/*.go", "!$test"]
-          allow: [adit/host/config$, adit/host/internal/algo$, adit/configs$, adit/cl$, adit/internal/wholefile$]
+          allow: [adit/host/config$, adit/host/internal/search$, adit/configs$, adit/cl$, adit/internal/wholefile$]
         users-of-algorithms:
           <<: *rule
           files: ["**/{host/config,host/internal/worker,host/internal/demopool,host/internal/proxy}/*.go", "!$test"]
-          allow: [adit/host/internal/algo$, adit/host/internal/work$, adit/cl$, adit/internal/sample$, adit/internal/wholefile$]
+          allow: [adit/host/internal/algo$, adit/host/internal/search$, adit/host/internal/work$, adit/cl$, adit/internal/sample$,
+            adit/internal/wholefile$]
         sources:
           <<: *rule
           files: ["**/host/internal/{stratum,solo,failover}/*.go", "!$test"]
@@ -123,18 +124,31 @@ linters:
         algo:
           <<: *rule
           files: ["**/host/internal/algo/*.go", "!$test"]
-          allow: [adit/host/internal/work$, adit/host/internal/hash/, adit/cl$, adit/kernels$]
+          allow: [adit/host/internal/algo/, adit/host/internal/search$, adit/host/internal/work$]
+        families:
+          <<: *rule
+          files: ["**/host/internal/algo/*/*.go", "!$test"]
+          allow: [adit/host/internal/search$, adit/host/internal/hash/, adit/host/internal/work$, adit/cl$]
+        search:
+          <<: *rule
+          files: ["**/host/internal/search/*.go", "!$test"]
+          allow: [adit/configs$, adit/kernels$, adit/host/internal/work$, adit/cl$]
         users-of-cl:
           <<: *rule
-          files: ["**/{host/internal/doctor,configs,internal/sample,internal/testenv}/*.go", "!$test"]
-          allow: [adit/cl$, adit/internal/sample$, adit/internal/wholefile$]
+          files: ["**/{host/internal/doctor,internal/sample}/*.go", "!$test"]
+          allow: [adit/cl$]
+        for-tests:
+          <<: *rule
+          files: ["**/{internal/testenv,host/internal/search/searchtest}/*.go", "!$test"]
+          allow: [adit/host/internal/search$, adit/host/internal/work$, adit/cl$, adit/internal/testenv$, adit/internal/sample$,
+            adit/internal/wholefile$]
         leaves: # all that no rule above names, so a new package needs a rule before it can import any other
           <<: *rule
           files:
             - $all
             - "!$test"
-            - "!**/{cmd/adit,host/config,configs,internal/sample,internal/testenv,host}/*.go"
-            - "!**/host/internal/{checkup,miner,bench,tune,lines,output,report,console,api,rig,device,knobs,worker,demopool,proxy,stratum,solo,failover,algo,doctor}/*.go"
+            - "!**/{cmd/adit,host/config,internal/sample,internal/testenv,host}/*.go"
+            - "!**/host/internal/{checkup,miner,bench,tune,lines,output,report,console,api,rig,device,knobs,worker,demopool,proxy,stratum,solo,failover,algo,algo/*,search,doctor,search/searchtest}/*.go"
           allow: [adit/internal/wholefile$]
 
   exclusions:

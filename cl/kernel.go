@@ -1,6 +1,7 @@
 package cl
 
 import (
+	"encoding/binary"
 	"fmt"
 	"unsafe"
 )
@@ -33,27 +34,18 @@ func (p *Program) NewKernel(name string) (*Kernel, error) {
 	return &Kernel{id: id, name: name}, nil
 }
 
-// SetArgs sets the arguments from number `first` on. Each is a *Buffer, a uint32 or uint64, or a
-// slice of those numbers that fills a vector or struct passed by value.
+// SetArgs sets the arguments from number `first` on. Each is a *Buffer or a value: a number of fixed size, or a
+// slice or struct of such numbers that has the layout of the kernel's vector or struct.
 func (k *Kernel) SetArgs(first int, args ...any) error {
 	for i, arg := range args {
-		var size int
-		var value unsafe.Pointer
-		switch arg := arg.(type) {
-		case *Buffer:
-			size, value = int(unsafe.Sizeof(arg.id)), unsafe.Pointer(&arg.id)
-		case uint32:
-			size, value = 4, unsafe.Pointer(&arg)
-		case uint64:
-			size, value = 8, unsafe.Pointer(&arg)
-		case []uint32:
-			size, value = 4*len(arg), unsafe.Pointer(unsafe.SliceData(arg))
-		case []uint64:
-			size, value = 8*len(arg), unsafe.Pointer(unsafe.SliceData(arg))
-		default:
-			return fmt.Errorf("kernel %s, argument %d: a %T cannot be passed", k.name, first+i, arg)
+		if buffer, is := arg.(*Buffer); is {
+			arg = uint64(buffer.id)
 		}
-		if err := setKernelArg.call(k.id, uintptr(first+i), uintptr(size), uintptr(value)); err != nil {
+		value, err := binary.Append(nil, binary.NativeEndian, arg)
+		if err == nil {
+			err = setKernelArg.call(k.id, uintptr(first+i), uintptr(len(value)), uintptr(unsafe.Pointer(unsafe.SliceData(value))))
+		}
+		if err != nil {
 			return fmt.Errorf("kernel %s, argument %d: %w", k.name, first+i, err)
 		}
 	}

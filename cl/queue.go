@@ -1,6 +1,9 @@
 package cl
 
-import "unsafe"
+import (
+	"encoding/binary"
+	"unsafe"
+)
 
 var (
 	createCommandQueue   = declare("clCreateCommandQueue")
@@ -85,9 +88,15 @@ func (q *CommandQueue) zero(b *Buffer, offset, words int, event *uintptr) error 
 		uintptr(4*offset), uintptr(4*words), 0, 0, uintptr(unsafe.Pointer(event)))
 }
 
-// Write copies words to a buffer, and waits for the queue to get there.
-func (q *CommandQueue) Write(b *Buffer, offset int, words []uint32) error {
-	return q.transfer(enqueueWriteBuffer, blocking, b, offset, words, nil)
+// Write copies values, as SetArgs takes them, to a buffer, and waits for the queue to get there.
+func (q *CommandQueue) Write(b *Buffer, offset int, values ...any) (err error) {
+	var data []byte
+	for _, value := range values {
+		if data, err = binary.Append(data, binary.NativeEndian, value); err != nil {
+			return err
+		}
+	}
+	return enqueueWriteBuffer.call(q.id, b.id, blocking, uintptr(4*offset), uintptr(len(data)), uintptr(unsafe.Pointer(unsafe.SliceData(data))), 0, 0, 0)
 }
 
 // StartRead queues a copy of a buffer's first words to a host buffer, which is ready when the event is done.
@@ -97,7 +106,7 @@ func (q *CommandQueue) StartRead(b *Buffer, to *HostBuffer, words int) (*Event, 
 	if q.fence != nil {
 		err = q.startReadOnIntel(b, to.Words[:words], &event.id)
 	} else {
-		err = q.transfer(enqueueReadBuffer, nonBlocking, b, 0, to.Words[:words], &event.id)
+		err = q.read(nonBlocking, b, to.Words[:words], &event.id)
 	}
 	if err != nil {
 		return nil, err
@@ -122,15 +131,14 @@ func (q *CommandQueue) startReadOnIntel(b *Buffer, to []uint32, event *uintptr) 
 			return err
 		}
 	}
-	if err := q.transfer(enqueueReadBuffer, nonBlocking, b, 0, to, nil); err != nil {
+	if err := q.read(nonBlocking, b, to, nil); err != nil {
 		return err
 	}
 	return q.zero(q.fence, 0, 1, event)
 }
 
-func (q *CommandQueue) transfer(f *function, mode uintptr, b *Buffer, offset int, words []uint32, event *uintptr) error {
-	return f.call(q.id, b.id, mode, uintptr(4*offset), uintptr(4*len(words)),
-		uintptr(unsafe.Pointer(unsafe.SliceData(words))), 0, 0, uintptr(unsafe.Pointer(event)))
+func (q *CommandQueue) read(mode uintptr, b *Buffer, to []uint32, event *uintptr) error {
+	return enqueueReadBuffer.call(q.id, b.id, mode, 0, uintptr(4*len(to)), uintptr(unsafe.Pointer(unsafe.SliceData(to))), 0, 0, uintptr(unsafe.Pointer(event)))
 }
 
 // Flush sends the queued commands to the device. Until then an event may never be done.

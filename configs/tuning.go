@@ -1,72 +1,102 @@
-// Package configs holds example rigs, files for monitoring, and the tuning table that is built into
-// the program. It imports only cl.
+// Package configs holds example rigs, files for monitoring, and the tuning database that is built into
+// the program. It imports nothing else of the project.
 package configs
 
 import (
-	"cmp"
 	_ "embed"
 	"fmt"
+	"path"
+	"slices"
 	"sync"
 
 	"github.com/BurntSushi/toml"
-
-	"adit/cl"
 )
 
 //go:embed tuning.toml
-var tuningTable string
+var tuningText string
 
-// A Tuning is an entry of the shipped table: knobs for one algorithm on one kind of GPU.
-type Tuning struct {
-	Algorithm string `toml:"algo"`
-	// Vendor is "intel", "amd" or "nvidia". Each of the other conditions may be left out.
-	Vendor string
-	// Family and Chip are those of cl.Architecture.
-	Family cl.Family
-	Chip   string
-	// The limits tell a chip's models apart.
-	ComputeUnits Range `toml:"compute_units"`
-	MemoryMiB    Range `toml:"memory_mib"`
-	// Basis is "measured", on such a card, or "reasoned". Note says how.
-	Basis, Note string
-	Knobs       Knobs
+// A Database is tuning.toml, whose first lines say what its three tables are for.
+type Database struct {
+	Architectures []Row `toml:"architecture"`
+	Defaults      []Row `toml:"default"`
+	Entries       []Row `toml:"entry"`
 }
 
-// Knobs are values by keys such as "local_size" and "hash.local_size".
-type Knobs map[string]string
+// Tuning gives the database. Its tests have read it, so it has no error to give.
+var Tuning = sync.OnceValue(func() (d Database) {
+	if _, err := toml.Decode(tuningText, &d); err != nil {
+		panic(err)
+	}
+	return d
+})
 
-// UnmarshalTOML takes numbers as their text.
-func (k *Knobs) UnmarshalTOML(table any) error {
-	*k = Knobs{}
+// Facts describe an algorithm on a card. Each is a string or an int.
+type Facts map[string]any
+
+// A Row is what holds where its conditions do.
+type Row struct {
+	// Conditions are by the name of a fact: patterns of which a string must match one, or an int's least and most.
+	Conditions map[string][]any
+
+	Name, Basis, Note string
+	Knobs             map[string]string
+	Variants          []string
+	Has               Facts
+}
+
+// UnmarshalTOML takes each key that is no field's name for a condition.
+func (r *Row) UnmarshalTOML(table any) error {
+	*r = Row{Conditions: map[string][]any{}, Knobs: map[string]string{}, Has: Facts{}}
+	texts := map[string]*string{"name": &r.Name, "basis": &r.Basis, "note": &r.Note}
 	for key, value := range table.(map[string]any) {
-		(*k)[key] = fmt.Sprint(value)
+		list, isList := value.([]any)
+		if !isList {
+			list = []any{value}
+		}
+		switch {
+		case texts[key] != nil:
+			*texts[key] = value.(string)
+		case key == "knobs":
+			for knob, setting := range value.(map[string]any) {
+				r.Knobs[knob] = fmt.Sprint(setting)
+			}
+		case key == "has":
+			for fact, number := range value.(map[string]any) {
+				r.Has[fact] = int(number.(int64))
+			}
+		case key == "variants":
+			for _, variant := range list {
+				r.Variants = append(r.Variants, variant.(string))
+			}
+		default:
+			r.Conditions[key] = list
+		}
 	}
 	return nil
 }
 
-// A Range is the least and the most. Left out, it holds everything.
-type Range [2]int
+// Measured says whether an entry was found on the card itself.
+func (r Row) Measured() bool { return r.Basis == "measured" }
 
-func (r Range) holds(n int) bool { return r == Range{} || r[0] <= n && n <= r[1] }
-
-var vendorIDs = map[string]uint32{"intel": cl.VendorIntel, "amd": cl.VendorAMD, "nvidia": cl.VendorNVIDIA}
-
-// Matches says whether the entry is for an algorithm on a device.
-func (t *Tuning) Matches(algorithm string, d *cl.DeviceInfo) bool {
-	a := d.Architecture()
-	return t.Algorithm == algorithm && d.GPU && vendorIDs[t.Vendor] == d.VendorID &&
-		cmp.Or(t.Family, a.Family) == a.Family && cmp.Or(t.Chip, a.Chip) == a.Chip &&
-		t.ComputeUnits.holds(d.ComputeUnits) && t.MemoryMiB.holds(int(d.MemoryBytes>>20))
+// Select gives the rows whose conditions all hold, in their order. None holds of a fact that is not given.
+func (f Facts) Select(rows []Row) []Row {
+	return slices.DeleteFunc(slices.Clone(rows), func(r Row) bool {
+		for name, condition := range r.Conditions {
+			if !meets(f[name], condition) {
+				return true
+			}
+		}
+		return false
+	})
 }
 
-// Measured says whether the entry was found on the card itself.
-func (t *Tuning) Measured() bool { return t.Basis == "measured" }
-
-// Tunings gives the shipped table. Of the entries that fit a card, the last is the best.
-var Tunings = sync.OnceValue(func() []Tuning {
-	var table struct{ Entry []Tuning }
-	if meta, err := toml.Decode(tuningTable, &table); err != nil || len(meta.Undecoded()) > 0 {
-		panic(fmt.Sprintf("configs/tuning.toml: %v; unknown keys: %v", err, meta.Undecoded()))
+func meets(fact any, condition []any) bool {
+	if n, isNumber := fact.(int); isNumber {
+		return condition[0].(int64) <= int64(n) && int64(n) <= condition[len(condition)-1].(int64)
 	}
-	return table.Entry
-})
+	word, isWord := fact.(string)
+	return isWord && slices.ContainsFunc(condition, func(pattern any) bool {
+		matched, _ := path.Match(pattern.(string), word)
+		return matched
+	})
+}

@@ -6,13 +6,14 @@ import (
 
 	"adit/host/internal/algo"
 	"adit/host/internal/console"
+	"adit/host/internal/search"
 )
 
 // Algorithms lists every algorithm, or the one that is named, with its coins and knobs.
 func (h *Host) Algorithms() error {
 	algorithms := algo.All()
 	if h.config.Algorithm != nil {
-		algorithms = []*algo.Algorithm{h.config.Algorithm}
+		algorithms = []*search.Algorithm{h.config.Algorithm}
 	}
 	var rows [][]any
 	for _, a := range algorithms {
@@ -47,7 +48,7 @@ func (h *Host) Algorithms() error {
 	return err
 }
 
-func knobTable(a *algo.Algorithm) (string, error) {
+func knobTable(a *search.Algorithm) (string, error) {
 	var rows [][]any
 	for _, knob := range a.AllKnobs() {
 		name, values := knob.Name, fmt.Sprintf("%d to %d", knob.Min, knob.Max)

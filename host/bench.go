@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"adit/host/config"
+	"adit/host/internal/algo"
 	"adit/host/internal/bench"
 	"adit/host/internal/output"
 	"adit/host/internal/report"
@@ -30,7 +30,7 @@ func (h *Host) Bench(ctx context.Context, options BenchOptions) (failures error)
 		return err
 	}
 	m := h.machine(h.savedTuning())
-	each, err := m.OpenAndPlan(ctx, config.DefaultAlgorithm)
+	each, err := m.OpenAndPlan(ctx, algo.Default)
 	if err != nil {
 		return err
 	}

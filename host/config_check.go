@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"adit/host/config"
+	"adit/host/internal/algo"
 	"adit/host/internal/device"
 	"adit/host/internal/miner"
 	"adit/host/internal/work"
@@ -21,7 +22,7 @@ type review struct{ knobs, missing, unused []string }
 // this machine has devices, the knobs against their limits. It connects to nothing.
 func (h *Host) CheckConfig(ctx context.Context, path string) error {
 	if len(h.config.Pools) > 0 {
-		a, err := h.config.OneAlgorithm(config.DefaultAlgorithm)
+		a, err := h.config.OneAlgorithm(algo.Default)
 		if err != nil {
 			return config.Errorf("%s: %w", path, err)
 		}
@@ -57,7 +58,7 @@ func reviewOptions(c *config.Config) (r review) {
 	note(&r.unused, c.Demo && len(c.Pools) > 0, "every pool, since demo is set; the demo earns nothing")
 	if a := c.Algorithm; a != nil {
 		note(&r.unused, a.Protocol.Personal == work.Personal{} && c.FixedPersonal[0] != 0, "pers, since "+a.Name+" has no personalization")
-		note(&r.unused, a.Verify != nil && len(c.Intensity) > 0, "intensity, since one nonce of "+a.Name+" fills a card")
+		note(&r.unused, !a.TakesIntensity && len(c.Intensity) > 0, "intensity, since one nonce of "+a.Name+" fills a card")
 	}
 	return r
 }

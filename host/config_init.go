@@ -7,13 +7,14 @@ import (
 	"os"
 
 	"adit/host/config"
+	"adit/host/internal/algo"
 	"adit/host/internal/device"
 	"adit/internal/wholefile"
 )
 
 // InitConfig writes a commented config for this machine's devices: to a new file, or with no path to standard output.
 func (h *Host) InitConfig(ctx context.Context, path string) error {
-	a, err := h.config.OneAlgorithm(config.DefaultAlgorithm)
+	a, err := h.config.OneAlgorithm(algo.Default)
 	if err != nil {
 		return err
 	}

@@ -10,9 +10,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"adit/host/internal/algo"
 	"adit/host/internal/console"
 	"adit/host/internal/device"
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 )
 
@@ -47,7 +47,7 @@ func (h *Host) Devices(ctx context.Context, asJSON bool) error {
 	for _, d := range m.All {
 		e := deviceEntry{
 			Index: d.Index, Name: d.Name, Vendor: d.Vendor, PCI: d.Info.PCI, Driver: work.Printable(d.Info.Driver), MemoryBytes: d.Info.MemoryBytes,
-			Lanes: algo.Lanes(d.Info)[0], Kind: d.Kind.String(), Platform: work.Printable(d.Info.Platform), Used: slices.Contains(m.Chosen, d),
+			Lanes: search.Lanes(d.Info)[0], Kind: d.Kind.String(), Platform: work.Printable(d.Info.Platform), Used: slices.Contains(m.Chosen, d),
 		}
 		used := "no"
 		if e.Used {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"adit/host/config"
+	"adit/host/internal/algo"
 	"adit/host/internal/console"
 	"adit/host/internal/knobs"
 	"adit/host/internal/tune"
@@ -23,7 +24,7 @@ func (h *Host) Tune(ctx context.Context, fromDefaults bool) (failures error) {
 		return err
 	}
 	m := h.machine(saved)
-	each, err := m.OpenAndPlan(ctx, config.DefaultAlgorithm)
+	each, err := m.OpenAndPlan(ctx, algo.Default)
 	if err != nil {
 		return err
 	}

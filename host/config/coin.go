@@ -4,18 +4,16 @@ import (
 	"cmp"
 
 	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 )
-
-// DefaultAlgorithm is what the demo and a benchmark run when none is named.
-const DefaultAlgorithm = "equihash144_5"
 
 // A Coin is what is mined.
 type Coin struct {
 	// Name is the coin's full name, if --coin gave one.
 	Name string
 	// Algorithm is nil if none was named, or all were.
-	Algorithm *algo.Algorithm
+	Algorithm *search.Algorithm
 	// Personal is the personalization to start with. With AutoPersonal a pool's replaces it.
 	Personal     work.Personal
 	AutoPersonal bool
@@ -24,12 +22,12 @@ type Coin struct {
 }
 
 // PersonalFor gives the personalization to use with an algorithm until a pool names one.
-func (c *Coin) PersonalFor(a *algo.Algorithm) work.Personal {
+func (c *Coin) PersonalFor(a *search.Algorithm) work.Personal {
 	return cmp.Or(c.Personal, a.Protocol.Personal)
 }
 
 // OneAlgorithm is for a command that runs just one. If none is named, that is `fallback`, unless that is empty.
-func (c *Config) OneAlgorithm(fallback string) (*algo.Algorithm, error) {
+func (c *Config) OneAlgorithm(fallback string) (*search.Algorithm, error) {
 	switch {
 	case c.All:
 		return nil, Errorf("this command runs one algorithm, not all; `adit algos` lists them")

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
+	"adit/host/internal/search"
 
-	"adit/host/internal/algo"
+	"golang.org/x/text/encoding/unicode"
 )
 
 // load takes a file's text, and flags as "NAME=VALUE".
@@ -64,7 +64,7 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 	if want.Algorithm.Name != "equihash144_5" || !want.AutoPersonal || want.MaxMemory != 5<<29 || want.TimeLimit != 90*time.Second ||
 		want.LogFile != `C:\риг\adit.log` || !reflect.DeepEqual(want.Devices, []string{"0", "intel"}) ||
 		!reflect.DeepEqual(want.Pools, []Pool{{Coin: want.Coin, Place: "rig.toml, line 9, [[pool]] 1", URL: "stratum+tcp://pool.example:3333", User: "WALLET.鉱山", Pass: " c=BTG,d=1 "}}) ||
-		!reflect.DeepEqual(want.Entries[0].Knobs, algo.Knobs{"lanes": "subgroup", "search.local_size": "128"}) {
+		!reflect.DeepEqual(want.Entries[0].Knobs, search.Knobs{"lanes": "subgroup", "search.local_size": "128"}) {
 		t.Fatalf("the clean file gives %+v", want)
 	}
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)

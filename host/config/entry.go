@@ -6,22 +6,22 @@ import (
 	"strings"
 
 	"adit/host/internal/algo"
+	"adit/host/internal/search"
 )
 
 // An Entry is one [[device]] of the file: knobs for the devices that it matches.
 type Entry struct {
-	// Place names the file, the line and the entry. Places does so for each knob.
-	Place  string
-	Places map[string]string
+	// Place names the file, the line and the entry. So does the source of each knob.
+	Place string
 	// Match is a pattern as for --devices, or empty for every device.
 	Match string
 	// Algorithm, unless it is nil, is the only one that the entry applies to.
-	Algorithm *algo.Algorithm
-	Knobs     algo.Knobs
+	Algorithm *search.Algorithm
+	search.Sourced
 }
 
 func readEntry(t table) (Entry, error) {
-	e := Entry{Place: t.place.String(), Places: map[string]string{}, Knobs: algo.Knobs{}}
+	e := Entry{Place: t.place.String(), Sourced: search.Knobs{}.From("")}
 	kernels, _ := t.values["kernel"].(map[string]any)
 	if kernels != nil {
 		delete(t.values, "kernel")
@@ -68,7 +68,7 @@ func (e *Entry) read(t table, prefix string) error {
 				return Errorf("%s: %w", at, err)
 			}
 		default:
-			e.Knobs[name], e.Places[name] = fold(value), at.String()
+			e.Knobs[name], e.Sources[name] = fold(value), at.String()
 		}
 	}
 	return nil
@@ -78,7 +78,7 @@ func (e *Entry) read(t table, prefix string) error {
 func (e *Entry) check() error {
 	candidates := algo.All()
 	if e.Algorithm != nil {
-		candidates = []*algo.Algorithm{e.Algorithm}
+		candidates = []*search.Algorithm{e.Algorithm}
 	}
 	for _, key := range slices.Sorted(maps.Keys(e.Knobs)) {
 		var refusals []error
@@ -89,14 +89,14 @@ func (e *Entry) check() error {
 			refusals = append(refusals, a.CheckKnob(key, e.Knobs[key]))
 		}
 		if !slices.Contains(refusals, nil) {
-			return Errorf("%s: %w", e.Places[key], refusals[0])
+			return Errorf("%s: %w", e.Sources[key], refusals[0])
 		}
 	}
 	return nil
 }
 
-func hasKnob(a *algo.Algorithm, name string) bool {
-	return slices.ContainsFunc(a.AllKnobs(), func(k algo.Knob) bool { return k.Name == name })
+func hasKnob(a *search.Algorithm, name string) bool {
+	return slices.ContainsFunc(a.AllKnobs(), func(k search.Knob) bool { return k.Name == name })
 }
 
 func isKnob(name string) bool { return slices.Contains(knobNames(), name) }

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 )
 
@@ -28,7 +28,7 @@ type Card struct {
 }
 
 // Example writes a commented file that has the config's coin, devices and pools.
-func (c *Config) Example(a *algo.Algorithm, cards []Card) (text []byte) {
+func (c *Config) Example(a *search.Algorithm, cards []Card) (text []byte) {
 	add := func(format string, args ...any) { text = fmt.Appendf(text, format+"\n", args...) }
 	add(`# Adit's config. Mine with: adit -c FILE    Check it with: adit config check FILE
 # A line that begins with # has no effect; remove the # to use it.

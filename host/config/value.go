@@ -15,6 +15,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 )
 
@@ -29,7 +30,7 @@ func (c *Config) setAlgorithm(text string) (err error) {
 	return err
 }
 
-func lookupAlgorithm(text string) (*algo.Algorithm, error) {
+func lookupAlgorithm(text string) (*search.Algorithm, error) {
 	a, err := algo.Lookup(text)
 	if err != nil && strings.NewReplacer("-", "", "_", "", " ", "").Replace(fold(text)) == "heavyhash" {
 		return nil, errors.New("heavyhash is another algorithm than Heavycoin's heavy, and Adit does not mine it")

@@ -11,12 +11,12 @@ INLINE void hash_tile(const step_t *step, const blake2b_midstate_t *midstate, ui
     open_bins(step->bins, format);
 
     UNROLL
-    for (uint turn = 0; turn < HASHES; turn++) {
-        uint number = first + entry_at(turn);
+    for (uint item = 0; item < HASHES; item++) {
+        uint number = first + entry_at(item);
         digest_t digest = digest_of(midstate, number);
         UNROLL
         for (uint string = 0; string < STRINGS_PER_HASH; string++) {
-            record_t *record = &records[turn * STRINGS_PER_HASH + string];
+            record_t *record = &records[item * STRINGS_PER_HASH + string];
             uint index = number * STRINGS_PER_HASH + string;
             cut_string(record, &digest, string);
             address_record(record, index << (32 - INDEX_BITS), 0, format);

@@ -27,32 +27,32 @@ INLINE void find_candidates(const step_t *step, uint bucket)
     local uint2 *suspects = (local uint2 *)(map + MAP_WORDS);
 
     UNROLL
-    for (uint turn = 0; turn < TURNS(MAP_WORDS / 4); turn++)
-        if (reaches(turn, MAP_WORDS / 4, MAP_WORDS / 4))
-            ((local uint4 *)map)[entry_at(turn)] = 0;
-    if (me() == 0)
+    for (uint item = 0; item < ITEMS(MAP_WORDS / 4); item++)
+        if (has_item(item, MAP_WORDS / 4, MAP_WORDS / 4))
+            ((local uint4 *)map)[entry_at(item)] = 0;
+    if (local_index() == 0)
         *suspect_count = 0;
-    record_t records[TURNS(SLOTS)];
+    record_t records[ITEMS(SLOTS)];
     uint count = load_bucket(step, bucket, records, (local uint *)(suspects + SUSPECTS));
-    if (count < SURE_SLOTS)
+    if (count < MIN_SLOTS)
         return;
 
-    FOR_TURNS(turn, SLOTS) {
-        if (reaches(turn, count, SURE_SLOTS)) {
-            uint value = low_bits(records[turn].word[0], MAP_BITS), seen = 1u << value % 16;
+    FOR_ITEMS(item, SLOTS) {
+        if (has_item(item, count, MIN_SLOTS)) {
+            uint value = low_bits(records[item].word[0], MAP_BITS), seen = 1u << value % 16;
             if (atomic_or(map + value / 16, seen) & seen)
                 atomic_or(map + value / 16, seen << 16);
         }
     }
     sync_group();
 
-    FOR_TURNS(turn, SLOTS) {
-        if (reaches(turn, count, SURE_SLOTS)) {
-            uint bits = low_bits(records[turn].word[0], STRING_BITS), value = low_bits(bits, MAP_BITS);
+    FOR_ITEMS(item, SLOTS) {
+        if (has_item(item, count, MIN_SLOTS)) {
+            uint bits = low_bits(records[item].word[0], STRING_BITS), value = low_bits(bits, MAP_BITS);
             if (map[value / 16] & 0x10000u << value % 16) {
                 uint number = atomic_inc(suspect_count);
                 if (number < SUSPECTS)
-                    suspects[number] = (uint2)(bits, entry_at(turn));
+                    suspects[number] = (uint2)(bits, entry_at(item));
             }
         }
     }
@@ -60,13 +60,13 @@ INLINE void find_candidates(const step_t *step, uint bucket)
 
     forget_bucket(step, bucket);
     uint suspected = min(*suspect_count, (uint)SUSPECTS);
-    for (uint i = me() / COMPARERS; i < suspected; i += LOCAL_SIZE / COMPARERS) {
+    for (uint i = local_index() / COMPARERS; i < suspected; i += LOCAL_SIZE / COMPARERS) {
         uint2 suspect = suspects[i];
         // All-zero records use the same strings twice, and no round need have dropped them.
         if (bucket == 0 && suspect.x == 0)
             continue;
         NO_UNROLL
-        for (uint j = me() % COMPARERS; j < i; j += COMPARERS)
+        for (uint j = local_index() % COMPARERS; j < i; j += COMPARERS)
             if (suspects[j].x == suspect.x)
                 add_candidate(step, bucket, suspect, suspects[j].y);
     }

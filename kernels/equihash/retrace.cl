@@ -84,11 +84,11 @@ INLINE void list_bucket(local finder_t *finder, trail_t trail, bin_t bin)
 {
     FOR_ENTRIES(i, trail.split_bits ? 0 : bin.filled)
         finder->position[i] = i;
-    if (trail.split_bits == 0 && me() == 0)
+    if (trail.split_bits == 0 && local_index() == 0)
         finder->count = bin.filled;
 
     // Several pieces are loaded before the first is looked at.
-    for (uint first = 16 * me(); trail.split_bits && first < bin.filled; first += 4 * 16 * LOCAL_SIZE) {
+    for (uint first = 16 * local_index(); trail.split_bits && first < bin.filled; first += 4 * 16 * LOCAL_SIZE) {
         ulong mask = 0;
         UNROLL
         for (uint row = 0; row < 4; row++) {
@@ -136,8 +136,8 @@ INLINE uint paired_position(local const finder_t *finder, uint side)
 INLINE void search_log(local finder_t *finder, memory_t memory, trail_t trail, bin_t bin, uint rows, uint reach)
 {
     global uint *log = array_at(memory, trail.buckets.log);
-    uint side = me() & 1, position = paired_position(finder, side), distance = reach + me() / 4;
-    uint guess = (float)position / bin.filled * rows, row = me() & 2 ? guess + distance : guess - 1 - distance;
+    uint side = local_index() & 1, position = paired_position(finder, side), distance = reach + local_index() / 4;
+    uint guess = (float)position / bin.filled * rows, row = local_index() & 2 ? guess + distance : guess - 1 - distance;
     if (row < rows && run_holds(log_row(log, trail.log_rows, BUCKET_BITS - trail.split_bits, row)[bin.bin], position))
         atomic_min(finder->origin + side, log[row]);
 }
@@ -145,9 +145,9 @@ INLINE void search_log(local finder_t *finder, memory_t memory, trail_t trail, b
 INLINE void find_origins(local finder_t *finder, memory_t memory, trail_t trail, bin_t bin)
 {
     bool searching = finder->pair != NOTHING && trail.log_rows > 0;
-    if (finder->pair != NOTHING && trail.log_rows == 0 && me() < 2) {
-        global const uint *record = bin.records + paired_position(finder, me()) * trail.stride;
-        finder->origin[me()] = top_bits(record[trail.words - 1], trail.reference_bits);
+    if (finder->pair != NOTHING && trail.log_rows == 0 && local_index() < 2) {
+        global const uint *record = bin.records + paired_position(finder, local_index()) * trail.stride;
+        finder->origin[local_index()] = top_bits(record[trail.words - 1], trail.reference_bits);
     }
     uint bins = 1 << (BUCKET_BITS - trail.split_bits), rows = searching ? array_at(memory, trail.buckets.counters)[bins] : 0;
     uint reach = 0;
@@ -200,7 +200,7 @@ KERNEL(LOCAL_SIZE) retrace(ARENAS, global const trails_t *restrict trails, uint 
             array_at(memory, trails->candidates.leaves)[n * LEAVES + leaf] = 0;
         FOR_ENTRIES(i, CHAINS)
             finder.chain[i] = CHAIN_END;
-        if (me() == 0)
+        if (local_index() == 0)
             finder.count = 0, finder.pair = finder.origin[0] = finder.origin[1] = NOTHING;
         sync_group();
         list_bucket(&finder, trail, bin);
@@ -210,9 +210,9 @@ KERNEL(LOCAL_SIZE) retrace(ARENAS, global const trails_t *restrict trails, uint 
         find_pair(&finder, trail, bin, node, at_root);
         sync_group();
         find_origins(&finder, memory, trail, bin);
-        if (me() < 2 && !leads_nowhere(&finder, r)) {
-            ulong tail = tail_at(trail, bin, paired_position(&finder, me()));
-            add_node(memory, trails, r, (node_t){finder.origin[me()], 2 * node.number + me(), tail});
+        if (local_index() < 2 && !leads_nowhere(&finder, r)) {
+            ulong tail = tail_at(trail, bin, paired_position(&finder, local_index()));
+            add_node(memory, trails, r, (node_t){finder.origin[local_index()], 2 * node.number + local_index(), tail});
         }
         sync_group();
     }

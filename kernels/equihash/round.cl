@@ -53,9 +53,9 @@ INLINE void store_sorted(sorter_t sorter, uint place, const record_t *record)
 INLINE void clear_keys(sorter_t sorter)
 {
     UNROLL
-    for (uint turn = 0; turn < TURNS(KEYS / 4); turn++)
-        if (reaches(turn, KEYS / 4, KEYS / 4))
-            ((local uint4 *)sorter.keys)[entry_at(turn)] = first_ticket(4 * entry_at(turn)) + (uint4)(0, 1, 2, 3) * first_ticket(1);
+    for (uint item = 0; item < ITEMS(KEYS / 4); item++)
+        if (has_item(item, KEYS / 4, KEYS / 4))
+            ((local uint4 *)sorter.keys)[entry_at(item)] = first_ticket(4 * entry_at(item)) + (uint4)(0, 1, 2, 3) * first_ticket(1);
 }
 
 // Turns each key's count into | its first place in the list of pairs | its first sorted place |.
@@ -64,15 +64,15 @@ INLINE void place_keys(sorter_t sorter, local uint *total)
 {
     local uint4 *keys = (local uint4 *)sorter.keys;
     UNROLL
-    for (uint turn = 0; turn < TURNS(KEYS / 4); turn++) {
-        if (!any_lane_below(entry_at(turn), KEYS / 4))
+    for (uint item = 0; item < ITEMS(KEYS / 4); item++) {
+        if (!any_lane_below(entry_at(item), KEYS / 4))
             continue;
-        bool mine = entry_at(turn) < KEYS / 4;
-        uint4 size = mine ? keys[entry_at(turn)] & 0xffffu : 0;
+        bool mine = entry_at(item) < KEYS / 4;
+        uint4 size = mine ? keys[entry_at(item)] & 0xffffu : 0;
         size += size * (size - 1 & 0xffffu) << 15;
-        uint start = lane_reserve(total, size.x + size.y + size.z + size.w);
+        uint start = lane_atomic_add(total, size.x + size.y + size.z + size.w);
         if (mine)
-            keys[entry_at(turn)] = start + (uint4)(0, size.x, size.x + size.y, size.x + size.y + size.z);
+            keys[entry_at(item)] = start + (uint4)(0, size.x, size.x + size.y, size.x + size.y + size.z);
     }
 }
 
@@ -87,7 +87,7 @@ INLINE void sort_record(sorter_t sorter, record_t *record, uint slot, uint ticke
     store_sorted(sorter, place, record);
 
     // Only copies of one string gather too many partners for a distance. The rest then make up pairs of no worth.
-    uint first = (start >> 16) + rank * (rank - 1) / 2, entry = settled((place << DISTANCE_BITS) - first);
+    uint first = (start >> 16) + rank * (rank - 1) / 2, entry = materialize((place << DISTANCE_BITS) - first);
     uint end = min(first + rank, (uint)PAIRS);
     local pair_t *pair = sorter.pairs + first;
     UNROLL
@@ -105,7 +105,7 @@ INLINE uint combine_pair(sorter_t sorter, uint number, record_t *sum)
     uint entry = (pair_t)(sorter.pairs[number] + number), place = entry >> DISTANCE_BITS;
     record_t x = load_sorted(sorter, place), y = load_sorted(sorter, place - 1 - low_bits(entry, DISTANCE_BITS));
     FOR_WORDS(w, MAX_WORDS)
-        sum->word[w] = w < SORTED_WORDS ? settled(x.word[w] ^ y.word[w]) : 0;
+        sum->word[w] = w < SORTED_WORDS ? materialize(x.word[w] ^ y.word[w]) : 0;
     return (x.word[SORTED_WORDS - 1] & 0xffff0000) | y.word[SORTED_WORDS - 1] >> 16;
 }
 
@@ -137,15 +137,15 @@ INLINE void pair_bucket(const step_t *step, uint bucket)
 
     clear_keys(sorter);
     open_bins(step->bins, format);
-    record_t records[TURNS(SLOTS)];
+    record_t records[ITEMS(SLOTS)];
     uint count = load_bucket(step, bucket, records, sorter.sorted);
-    if (count < SURE_SLOTS)
+    if (count < MIN_SLOTS)
         return;
 
-    uint tickets[TURNS(SLOTS)];
-    FOR_TURNS(turn, SLOTS) {
-        uint key = bit_field(records[turn].word, REST_BITS, KEY_BITS);
-        tickets[turn] = reaches(turn, count, SURE_SLOTS) ? atomic_inc(keys + key) : 0;
+    uint tickets[ITEMS(SLOTS)];
+    FOR_ITEMS(item, SLOTS) {
+        uint key = bit_field(records[item].word, REST_BITS, KEY_BITS);
+        tickets[item] = has_item(item, count, MIN_SLOTS) ? atomic_inc(keys + key) : 0;
     }
     sync_group();
 
@@ -153,29 +153,29 @@ INLINE void pair_bucket(const step_t *step, uint bucket)
     place_keys(sorter, total);
     sync_group();
 
-    FOR_TURNS(turn, SLOTS)
-        if (reaches(turn, count, SURE_SLOTS))
-            sort_record(sorter, &TAKE(records, turn), entry_at(turn), TAKE(tickets, turn));
+    FOR_ITEMS(item, SLOTS)
+        if (has_item(item, count, MIN_SLOTS))
+            sort_record(sorter, &TAKE(records, item), entry_at(item), TAKE(tickets, item));
     sync_group();
 
-    // As with records, a bucket with fewer than SURE_PAIRS is given up.
+    // As with records, a bucket with fewer than MIN_PAIRS is given up.
     uint pairs = min(*total >> 16, (uint)PAIRS);
-    if (pairs < SURE_PAIRS)
+    if (pairs < MIN_PAIRS)
         return;
-    global uint *table = array_at(step->memory, step->places->pairs) + bucket * PAIRS + me();
-    record_t sums[TURNS(PAIRS)];
-    FOR_TURNS(turn, PAIRS) {
-        record_t *sum = &sums[turn];
+    global uint *table = array_at(step->memory, step->places->pairs) + bucket * PAIRS + local_index();
+    record_t sums[ITEMS(PAIRS)];
+    FOR_ITEMS(item, PAIRS) {
+        record_t *sum = &sums[item];
         *sum = no_record();
-        if (reaches(turn, pairs, SURE_PAIRS)) {
-            uint slots = combine_pair(sorter, entry_at(turn), sum);
+        if (has_item(item, pairs, MIN_PAIRS)) {
+            uint slots = combine_pair(sorter, entry_at(item), sum);
             bool dropped = DROP_ZEROS != 0 && cancels(sum);
             if (PAIR_TABLE)
-                table[turn * LOCAL_SIZE] = slots;
-            refer_to_pair(sum, bucket, entry_at(turn), slots);
+                table[item * LOCAL_SIZE] = slots;
+            refer_to_pair(sum, bucket, entry_at(item), slots);
             if (dropped)
                 sum->bin = NO_BIN;
         }
     }
-    write_records(step, sums, DROP_ZEROS ? 0 : SURE_PAIRS, format, target_at(step, step->places->next), bucket);
+    write_records(step, sums, DROP_ZEROS ? 0 : MIN_PAIRS, format, target_at(step, step->places->next), bucket);
 }

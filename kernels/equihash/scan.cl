@@ -9,7 +9,7 @@
 // An entry of the list is | the piece in the first of the two rows | the bit |.
 
 #define SIDE_PIECES (COARSE_SLOTS / 16)
-#define MASKS DIV_UP(TURNS(SIDE_PIECES), 2)
+#define MASKS DIV_UP(ITEMS(SIDE_PIECES), 2)
 
 // Moves a mask down by a bit, and sets the top bit of each byte in which a word equals the pattern. A side
 // byte has at most seven bits, so nothing is borrowed from the next.
@@ -18,12 +18,12 @@ INLINE uint shift_in(uint mask, uint word, uint pattern)
     return select_bits(0x80808080u, 0x80808080u - (word ^ pattern), mask >> 1);
 }
 
-// Adds a row to a mask. The first SURE_COARSE_SLOTS are read without waiting for the count.
+// Adds a row to a mask. The first MIN_COARSE_SLOTS are read without waiting for the count.
 INLINE uint scan_row(uint mask, global const uint4 *sides, uint row, uint filled, uint pattern)
 {
-    bool full = (row + 1) * LOCAL_SIZE * 16 <= SURE_COARSE_SLOTS;
+    bool full = (row + 1) * LOCAL_SIZE * 16 <= MIN_COARSE_SLOTS;
     int left = filled - 16 * entry_at(row);
-    if (row >= TURNS(SIDE_PIECES) || (!full && left <= 0))
+    if (row >= ITEMS(SIDE_PIECES) || (!full && left <= 0))
         return mask >> 4;
     uint4 piece = sides[entry_at(row)];
     // The piece in which the records end has some whole words, and the first bytes of the next. Stale
@@ -44,7 +44,7 @@ INLINE uint load_bucket(const step_t *step, uint bucket, record_t *records, loca
     uint coarse_bucket = bucket >> SPLIT_BITS, pattern = low_bits(bucket, SPLIT_BITS) * 0x01010101u;
     uint filled = min(coarse.counters[coarse_bucket], (uint)COARSE_SLOTS);
     global const uint4 *sides = (global const uint4 *)coarse.sides + coarse_bucket * SIDE_PIECES;
-    if (me() == 0)
+    if (local_index() == 0)
         step->bins->listed = 0;
 
     uint masks[MASKS], hits = 0;
@@ -56,7 +56,7 @@ INLINE uint load_bucket(const step_t *step, uint bucket, record_t *records, loca
     sync_group();
 
     // In a bucket that overflows, the last to come write over the list's end, so that it has no gaps.
-    local uint *entry = list + min(lane_reserve(&step->bins->listed, hits), SLOTS - hits);
+    local uint *entry = list + min(lane_atomic_add(&step->bins->listed, hits), SLOTS - hits);
     UNROLL
     for (uint m = 0; m < MASKS; m++) {
         NO_UNROLL
@@ -69,11 +69,11 @@ INLINE uint load_bucket(const step_t *step, uint bucket, record_t *records, loca
     sync_group();
 
     uint count = min(step->bins->listed, (uint)SLOTS);
-    global const uint *in_coarse = settled_pointer(coarse.records + (size_t)coarse_bucket * COARSE_SLOTS * RECORD_STRIDE);
-    FOR_TURNS(turn, SLOTS) {
-        records[turn] = no_record();
-        if (count >= SURE_SLOTS && reaches(turn, count, SURE_SLOTS))
-            records[turn] = load_record(in_coarse, RECORD_STRIDE, listed_position(list[entry_at(turn)]), words_for(STRING_BITS));
+    global const uint *in_coarse = materialize_pointer(coarse.records + (size_t)coarse_bucket * COARSE_SLOTS * RECORD_STRIDE);
+    FOR_ITEMS(item, SLOTS) {
+        records[item] = no_record();
+        if (count >= MIN_SLOTS && has_item(item, count, MIN_SLOTS))
+            records[item] = load_record(in_coarse, RECORD_STRIDE, listed_position(list[entry_at(item)]), words_for(STRING_BITS));
     }
     return count;
 }

@@ -62,7 +62,7 @@ INLINE uint2 describe_run(constant format_t *format, uint bin, uint place, uint 
 {
     uint first = bin * format->capacity + slot, room = room_left(format->capacity, slot);
     // In pieces: where it goes, and | where it lies | how much of it fits |.
-    if (format->crew_turns)
+    if (format->crew_items)
         return format->words / piece_words(format->words) * (uint2)(first, place << 16 | min(length, room));
     // What turns a place into a slot, and the bin's last slot.
     return (uint2)(first - place, (bin + 1) * format->capacity - 1);
@@ -74,16 +74,16 @@ INLINE uint slot_in_run(uint2 run, uint place)
     return min(run.x + place, run.y);
 }
 
-INLINE void copy_in_order(stage_t stage, uint staged, uint sure, constant format_t *format, target_t target)
+INLINE void copy_in_order(stage_t stage, uint staged, uint min_count, constant format_t *format, target_t target)
 {
     uint width = piece_words(format->words), pieces = format->words / width, side_bits = tag_side_bits(format);
-    target.records = settled_pointer(target.records);
-    target.sides = settled_pointer(target.sides);
+    target.records = materialize_pointer(target.records);
+    target.sides = materialize_pointer(target.sides);
     UNROLL
-    for (uint turn = 0; turn < MAX_PIECE_TURNS; turn++) {
-        if (turn >= TURNS(format->most * pieces) || !reaches(turn, staged * pieces, sure * pieces))
+    for (uint item = 0; item < MAX_PIECE_ITEMS; item++) {
+        if (item >= ITEMS(format->most * pieces) || !has_item(item, staged * pieces, min_count * pieces))
             continue;
-        uint piece = entry_at(turn), place = turn / pieces * LOCAL_SIZE + entry_at(turn % pieces) / pieces;
+        uint piece = entry_at(item), place = item / pieces * LOCAL_SIZE + entry_at(item % pieces) / pieces;
         uint4 part = load_local_piece(stage.records, width, piece);
         record_t record;
         set_piece(&record, 0, part);
@@ -96,9 +96,9 @@ INLINE void copy_in_order(stage_t stage, uint staged, uint sure, constant format
         if (whole)
             copy_side(stage, format, target, place, slot, tag);
     }
-    FOR_TURNS(turn, pieces > 1 && format->side_bytes ? format->most : 0) {
-        if (reaches(turn, staged, sure)) {
-            uint place = entry_at(turn), tag = staged_tag(stage, format, place);
+    FOR_ITEMS(item, pieces > 1 && format->side_bytes ? format->most : 0) {
+        if (has_item(item, staged, min_count)) {
+            uint place = entry_at(item), tag = staged_tag(stage, format, place);
             copy_side(stage, format, target, place, slot_in_run(stage.runs[tag >> side_bits], place), tag);
         }
     }
@@ -115,9 +115,9 @@ typedef struct {
 
 INLINE run_slice_t slice_of(stage_t stage, uint2 run, uint width, target_t target)
 {
-    uint mate = me() % CREW;
-    return (run_slice_t){stage.records + ((run.y >> 16) + mate) * width,
-                      settled_pointer(target.records + (size_t)(run.x + mate) * width), low_bits(run.y, 16) - mate};
+    uint member = local_index() % CREW;
+    return (run_slice_t){stage.records + ((run.y >> 16) + member) * width,
+                      materialize_pointer(target.records + (size_t)(run.x + member) * width), low_bits(run.y, 16) - member};
 }
 
 INLINE void copy_piece(run_slice_t slice, uint width, uint at)
@@ -125,27 +125,27 @@ INLINE void copy_piece(run_slice_t slice, uint width, uint at)
     store_global_piece(slice.to, width, at, load_local_piece(slice.from, width, at));
 }
 
-// CREW neighbours copy each run. Few runs take them more than crew_turns, so those are finished in a loop.
+// CREW neighbours copy each run. Few runs take them more than crew_items, so those are finished in a loop.
 INLINE void copy_by_crews(stage_t stage, constant format_t *format, target_t target)
 {
     uint width = piece_words(format->words), bin_count = 1 << format->bin_bits;
-    int usual = format->crew_turns * CREW;
+    int usual = format->crew_items * CREW;
     bool unfinished = false;
-    target.records = settled_pointer(target.records);
+    target.records = materialize_pointer(target.records);
     UNROLL
-    for (uint turn = 0; turn < TURNS(MAX_BINS * CREW); turn++) {
-        if (turn >= TURNS(bin_count * CREW) || !reaches(turn, bin_count * CREW, bin_count * CREW))
+    for (uint item = 0; item < ITEMS(MAX_BINS * CREW); item++) {
+        if (item >= ITEMS(bin_count * CREW) || !has_item(item, bin_count * CREW, bin_count * CREW))
             continue;
-        run_slice_t slice = slice_of(stage, stage.runs[turn * (LOCAL_SIZE / CREW) + me() / CREW], width, target);
+        run_slice_t slice = slice_of(stage, stage.runs[item * (LOCAL_SIZE / CREW) + local_index() / CREW], width, target);
         UNROLL
-        for (int at = 0; at < MAX_CREW_TURNS * CREW; at += CREW)
+        for (int at = 0; at < MAX_CREW_ITEMS * CREW; at += CREW)
             if (at < usual && at < slice.left)
                 copy_piece(slice, width, at);
         unfinished |= usual < slice.left;
     }
 
     NO_UNROLL
-    for (uint bin = me() / CREW; unfinished && bin < bin_count; bin += LOCAL_SIZE / CREW) {
+    for (uint bin = local_index() / CREW; unfinished && bin < bin_count; bin += LOCAL_SIZE / CREW) {
         run_slice_t slice = slice_of(stage, stage.runs[bin], width, target);
         NO_UNROLL
         for (int at = usual; at < slice.left; at += CREW)
@@ -155,12 +155,12 @@ INLINE void copy_by_crews(stage_t stage, constant format_t *format, target_t tar
 
 #endif
 
-INLINE void copy_stage(stage_t stage, uint staged, uint sure, constant format_t *format, target_t target)
+INLINE void copy_stage(stage_t stage, uint staged, uint min_count, constant format_t *format, target_t target)
 {
 #if CREW
-    if (format->crew_turns)
+    if (format->crew_items)
         copy_by_crews(stage, format, target);
     else
 #endif
-        copy_in_order(stage, staged, sure, format, target);
+        copy_in_order(stage, staged, min_count, format, target);
 }

@@ -23,7 +23,7 @@ typedef struct {
     uint side_bits;
     uint capacity, counter_stride; // of a bin
     uint most;                     // records from one work-group
-    uint crew_turns;               // that a crew needs for nearly any run, or 0 if runs have no crews
+    uint crew_items;               // that a crew's work-items need for nearly any run, or 0 if runs have no crews
     uint tag_bytes;                // if a record has no room for its bin, RUNS keeps that in a list of tags
     uint log_rows;                 // if not 0, the work-group notes its runs in a log
 } format_t;
@@ -31,7 +31,7 @@ typedef struct {
 #define FORMAT(of)                                                                                 \
     {of##_METHOD,     of##_WORDS,     of##_REFERENCE_BITS, of##_BIN_AT,         of##_BIN_BITS,     \
      of##_SIDE_BYTES, of##_SIDE_BITS, of##_CAPACITY,       of##_COUNTER_STRIDE, of##_MOST,         \
-     of##_CREW_TURNS, of##_TAG_BYTES, of##_LOG_ROWS}
+     of##_CREW_ITEMS, of##_TAG_BYTES, of##_LOG_ROWS}
 
 #if HASHES
 constant format_t HASHED = FORMAT(HASHED);
@@ -79,7 +79,7 @@ typedef struct {
     local bins_t *bins;
 } step_t;
 
-#define FOR_TURNS(turn, entries) UNROLL for (uint turn = 0; turn < MAX_TURNS; turn++) if (turn < TURNS(entries))
+#define FOR_ITEMS(item, entries) UNROLL for (uint item = 0; item < MAX_ITEMS; item++) if (item < ITEMS(entries))
 
 INLINE target_t target_at(const step_t *step, buckets_t buckets)
 {
@@ -117,31 +117,31 @@ INLINE void open_bins(local bins_t *bins, constant format_t *format)
 {
     if (USES(format, RUNS)) {
         UNROLL
-        for (uint turn = 0; turn < TURNS(MAX_BINS); turn++)
-            if (reaches(turn, 1 << format->bin_bits, 1 << format->bin_bits))
-                bins->ticket[entry_at(turn)] = first_ticket(entry_at(turn));
+        for (uint item = 0; item < ITEMS(MAX_BINS); item++)
+            if (has_item(item, 1 << format->bin_bits, 1 << format->bin_bits))
+                bins->ticket[entry_at(item)] = first_ticket(entry_at(item));
     }
-    if (me() == 0)
+    if (local_index() == 0)
         bins->staged = bins->spare = 0;
 }
 
-INLINE bool exists(const record_t *records, uint turn, uint sure)
+INLINE bool exists(const record_t *records, uint item, uint min_count)
 {
-    return (turn + 1) * LOCAL_SIZE <= sure || records[turn].bin != NO_BIN;
+    return (item + 1) * LOCAL_SIZE <= min_count || records[item].bin != NO_BIN;
 }
 
 #include "equihash/write_runs.cl"
 #include "equihash/write_direct.cl"
 
-// Writes each work-item's records, one for each turn. The work-group's first `sure` all exist.
+// Writes each work-item's records, one for each item. The work-group's first `min_count` all exist.
 // The whole work-group must call it, and it takes over the scratch memory. `origin` is for the log.
-INLINE void write_records(const step_t *step, record_t *records, uint sure, constant format_t *format, target_t target,
+INLINE void write_records(const step_t *step, record_t *records, uint min_count, constant format_t *format, target_t target,
                           uint origin)
 {
     if (USES(format, RUNS))
-        write_runs(step, records, sure, format, target, origin);
+        write_runs(step, records, min_count, format, target, origin);
     if (USES(format, SINGLE))
-        write_singly(records, sure, format, target);
+        write_singly(records, min_count, format, target);
     if (USES(format, SECTORS))
-        write_sectors(step, records, sure, format, target);
+        write_sectors(step, records, min_count, format, target);
 }

@@ -1,4 +1,4 @@
-// What the kernels of a nonce scan share with their driver, host/internal/algo/scan.go.
+// What the kernels of a nonce scan share with their driver, host/internal/algo/scan.
 //
 // Each kernel's arguments are `global winners_t *`, `scan_t`, a struct of the words that the host
 // prepared from the header, and then its own. A nonce is known by its offset from the batch's first.

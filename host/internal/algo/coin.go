@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 )
 
@@ -42,7 +43,7 @@ func Coins() []Coin { return slices.Clone(coins) }
 func LookupCoin(name string) (Coin, error) {
 	var tickers []string
 	for _, coin := range coins {
-		if fold(name) == fold(coin.Name) || fold(name) == fold(coin.Ticker) {
+		if search.SameName(name, coin.Name) || search.SameName(name, coin.Ticker) {
 			return coin, nil
 		}
 		tickers = append(tickers, coin.Ticker)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"adit/host/internal/search"
 	"adit/internal/testenv"
 )
 
@@ -62,7 +63,7 @@ func of2022(t *testing.T, name string) compiler {
 }
 
 // compile works in dir. Without one, it may answer from the cache.
-func (c compiler) compile(t *testing.T, dir, chip string, program Program) []machineCode {
+func (c compiler) compile(t *testing.T, dir, chip string, program search.Program) []machineCode {
 	t.Helper()
 	in := func(dir string) []machineCode {
 		return c.listing(c, t, written(t, dir, program), chip, strings.Fields(program.Options))
@@ -75,7 +76,7 @@ func (c compiler) compile(t *testing.T, dir, chip string, program Program) []mac
 }
 
 // written puts a program into a folder as program.cl, and gives the folder.
-func written(t *testing.T, dir string, program Program) string {
+func written(t *testing.T, dir string, program search.Program) string {
 	t.Helper()
 	if err := os.WriteFile(filepath.Join(dir, "program.cl"), []byte(program.Source), 0o600); err != nil {
 		t.Fatal(err)
@@ -155,7 +156,7 @@ func compileForArc(c compiler, t *testing.T, dir, chip string, options []string)
 
 // backwardIndices gives the places at which a program indexes a private array by a variable less a constant, as
 // clang's pass AMDGPUPromoteAllocaToVector meets them. In LLVM 21 that pass divides the offset as if it were unsigned.
-func (c compiler) backwardIndices(t *testing.T, program Program) []string {
+func (c compiler) backwardIndices(t *testing.T, program search.Program) []string {
 	t.Helper()
 	return testenv.Cached(t, []string{"backward indices", c.version, program.Options, program.Source}, func() (places []string) {
 		options := append(strings.Fields(program.Options), "-emit-llvm", "-gline-tables-only",

@@ -15,7 +15,7 @@ import (
 // the tests that it names.
 func TestTheGuideAddsAnAlgorithm(t *testing.T) {
 	if testing.Short() {
-		t.Skip("it builds this package again")
+		t.Skip("it builds the package scan again")
 	}
 	guide, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "developers", "adding-an-algorithm.md"))
 	if err != nil {
@@ -40,7 +40,7 @@ func TestTheGuideAddsAnAlgorithm(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	out := runIn(t, ".", nil, "go", "test", "-vet=off", "-overlay", save("overlay.json", overlay), "-v", "-run", "(KnownScans|ScanKernels)/sha256t")
+	out := runIn(t, "scan", nil, "go", "test", "-vet=off", "-overlay", save("overlay.json", overlay), "-v", "-run", "(KnownScans|ScanKernels)/sha256t")
 	for _, want := range []string{"TestKnownScansAreRight/sha256t", "TestScanKernels/sha256t/plain/random"} {
 		if !strings.Contains(out, "PASS: "+want) {
 			t.Errorf("%s did not pass:\n%s", want, out)

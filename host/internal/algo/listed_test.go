@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"adit/cl"
+	"adit/host/internal/search"
+	"adit/host/internal/search/searchtest"
 	"adit/internal/testenv"
 )
 
@@ -27,7 +29,7 @@ func TestEveryListedCardGetsAPlanOrAReason(t *testing.T) {
 				if !checkLimits(t, &card.DeviceInfo, nil, plan, err) {
 					return
 				}
-				for _, knobs := range append(designs(plan), LastResort()) {
+				for _, knobs := range append(designs(plan), search.LastResort()) {
 					plan, err := a.Plan(&card.DeviceInfo, knobs, 0)
 					checkLimits(t, &card.DeviceInfo, knobs, plan, err)
 				}
@@ -37,9 +39,9 @@ func TestEveryListedCardGetsAPlanOrAReason(t *testing.T) {
 }
 
 // checkLimits says whether there is a plan.
-func checkLimits(t *testing.T, card *cl.DeviceInfo, knobs Knobs, plan *Plan, err error) bool {
+func checkLimits(t *testing.T, card *cl.DeviceInfo, knobs search.Knobs, plan *search.Plan, err error) bool {
 	t.Helper()
-	if short, is := errors.AsType[*MemoryError](err); is {
+	if short, is := errors.AsType[*search.MemoryError](err); is {
 		// A card of 6 GB mines everything.
 		if short.Need <= short.Have || knobs == nil && card.MemoryBytes > 5<<30 {
 			t.Errorf("with %d MiB: %v", card.MemoryBytes>>20, err)
@@ -50,11 +52,9 @@ func checkLimits(t *testing.T, card *cl.DeviceInfo, knobs Knobs, plan *Plan, err
 		t.Errorf("with %v: %v", knobs, err)
 		return false
 	}
-	// A session that has failed makes nothing, and still hears what is asked of it.
-	dry := &session{device: &Device{info: card}, err: errors.New("there is no card")}
-	_, _ = plan.open(dry, make([]*cl.Program, len(plan.Programs)))
-	if dry.largestBuffer == 0 || uint64(dry.largestBuffer) > card.MaxBufferBytes || plan.MemoryBytes > card.MemoryBytes {
-		t.Errorf("with %v it takes %d bytes, and %d in one buffer", knobs, plan.MemoryBytes, dry.largestBuffer)
+	dry, _ := searchtest.DryRun(plan)
+	if dry.LargestBuffer == 0 || uint64(dry.LargestBuffer) > card.MaxBufferBytes || plan.MemoryBytes > card.MemoryBytes {
+		t.Errorf("with %v it takes %d bytes, and %d in one buffer", knobs, plan.MemoryBytes, dry.LargestBuffer)
 	}
 	for key, value := range plan.Knobs {
 		if size, _ := strconv.Atoi(value); strings.HasSuffix(key, "local_size") && size > card.MaxLocalSize {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"adit/cl"
+	"adit/host/internal/search"
 	"adit/internal/sample"
 	"adit/internal/testenv"
 )
@@ -48,7 +49,7 @@ func TestVendorCompilers(t *testing.T) {
 			if setting := os.Getenv("ADIT_OFFLINE"); setting != "" {
 				settings = []string{setting}
 			}
-			forEachProgram(t, c.card, settings, func(t *testing.T, program Program, isDefault bool) {
+			forEachProgram(t, c.card, settings, func(t *testing.T, program search.Program, isDefault bool) {
 				kernels := compiler.compile(t, listingsFolder(t), c.card.Architecture().Chip, program)
 				checkMachineCode(t, kernels, isDefault)
 				// Equihash waits for memory, which takes several wavefronts to hide. Vega has the least room for them.
@@ -62,8 +63,8 @@ func TestVendorCompilers(t *testing.T) {
 }
 
 // forEachProgram runs a parallel subtest for each program of the settings, once.
-func forEachProgram(t *testing.T, card *cl.DeviceInfo, settings []string, test func(t *testing.T, program Program, isDefault bool)) {
-	seen := map[Program]bool{}
+func forEachProgram(t *testing.T, card *cl.DeviceInfo, settings []string, test func(t *testing.T, program search.Program, isDefault bool)) {
+	seen := map[search.Program]bool{}
 	for _, setting := range settings {
 		a, knobs := parseSetting(t, setting)
 		plan, err := a.Plan(card, knobs, 0)
@@ -87,7 +88,7 @@ func forEachProgram(t *testing.T, card *cl.DeviceInfo, settings []string, test f
 // defaults leaves out the small Equihash sets, which are for test networks.
 func defaults(*cl.DeviceInfo) (settings []string) {
 	for _, a := range All() {
-		if a.Verify == nil || a.Protocol.N > 100 {
+		if a.Protocol.N == 0 || a.Protocol.N > 100 {
 			settings = append(settings, a.Name)
 		}
 	}
@@ -97,7 +98,7 @@ func defaults(*cl.DeviceInfo) (settings []string) {
 // otherVariants are those that the miner may also choose for a hash. Plain Equihash is the fused kernels less a branch.
 func otherVariants(card *cl.DeviceInfo) (settings []string) {
 	for _, a := range All() {
-		if a.Verify == nil {
+		if a.Protocol.N == 0 {
 			for _, variant := range a.PreferredVariants(card)[1:] {
 				settings = append(settings, a.Name+" variant="+variant)
 			}
@@ -107,8 +108,8 @@ func otherVariants(card *cl.DeviceInfo) (settings []string) {
 }
 
 // designs are the tuner's first choice, where that is among designs: each way of writing Equihash's layers, or each variant.
-func designs(p *Plan) []Knobs {
-	if p.algorithm.Verify == nil && len(p.algorithm.Variants) == 1 {
+func designs(p *search.Plan) []search.Knobs {
+	if len(p.Algorithm.Variants) == 1 {
 		return nil
 	}
 	return p.Trials[0]
@@ -159,7 +160,7 @@ func TestNoPrivateArrayIsIndexedBackwards(t *testing.T) {
 		shift(a);
 		_Pragma("unroll") for (int i = 0; i < 8; i++) p[i] = a[i];
 	}`
-	if found := clang.backwardIndices(t, Program{Source: faulty}); len(found) != 1 || !strings.HasPrefix(found[0], "program.cl:2:") {
+	if found := clang.backwardIndices(t, search.Program{Source: faulty}); len(found) != 1 || !strings.HasPrefix(found[0], "program.cl:2:") {
 		t.Fatalf("in a program that has the pattern on line 2, the search finds %q", found)
 	}
 
@@ -174,7 +175,7 @@ func TestNoPrivateArrayIsIndexedBackwards(t *testing.T) {
 			settings = append(settings, settingOf(a, design))
 		}
 	}
-	forEachProgram(t, card, settings, func(t *testing.T, program Program, _ bool) {
+	forEachProgram(t, card, settings, func(t *testing.T, program search.Program, _ bool) {
 		for _, place := range clang.backwardIndices(t, program) {
 			t.Errorf("%s: count so that the index only adds to the loop's counter", place)
 		}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"adit/cl"
+	"adit/host/internal/search"
 	"adit/internal/sample"
 	"adit/internal/testenv"
 )
@@ -20,9 +21,9 @@ func TestProgramsAreStandardOpenCL(t *testing.T) {
 		card            *cl.DeviceInfo
 	}{
 		// AMD's compiler for its older cards is not clang.
-		{lanesLocal, ",+cl_amd_media_ops", sample.RadeonWithHSAIL()},
+		{search.LanesLocal, ",+cl_amd_media_ops", sample.RadeonWithHSAIL()},
 		// Mesa's, in OpenCL C 3.0. There a plain pointer may be generic, which no array parameter takes.
-		{lanesSubgroup, ",+__opencl_c_int64,+__opencl_c_subgroups,+__opencl_c_generic_address_space", khronos},
+		{search.LanesSubgroup, ",+__opencl_c_int64,+__opencl_c_subgroups,+__opencl_c_generic_address_space", khronos},
 	} {
 		for _, setting := range append(defaults(c.card), otherVariants(c.card)...) {
 			a, knobs := parseSetting(t, setting+" lanes="+c.lanes)
@@ -40,7 +41,7 @@ func TestProgramsAreStandardOpenCL(t *testing.T) {
 	}
 }
 
-func checkSyntax(t *testing.T, program Program, features string) {
+func checkSyntax(t *testing.T, program search.Program, features string) {
 	const notClang = "#undef __has_builtin\n#undef __has_attribute\n#undef __has_feature\n#undef __has_extension\n"
 	const mediaOps = "#ifdef cl_amd_media_ops\nuint amd_bitalign(uint, uint, uint);\n#endif\n"
 	command := exec.Command(testenv.Tool(t, "clang-15"), append(strings.Fields(program.Options),

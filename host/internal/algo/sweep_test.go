@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"adit/host/internal/search"
+	"adit/host/internal/search/searchtest"
 	"adit/host/internal/work"
 )
 
@@ -31,17 +33,17 @@ func BenchmarkCompile(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
-	device := openDevice(b)
-	var programs []Program
+	device := searchtest.OpenDevice(b)
+	var programs []search.Program
 	for _, setting := range sweepSettings(b) {
 		a, knobs := parseSetting(b, setting)
 		// BenchmarkSweep reports the settings that are refused.
-		if plan, err := a.Plan(device.info, knobs, 0); err == nil {
-			programs = append(programs, slices.DeleteFunc(plan.Programs, func(p Program) bool { return slices.Contains(programs, p) })...)
+		if plan, err := a.Plan(device.Info, knobs, 0); err == nil {
+			programs = append(programs, slices.DeleteFunc(plan.Programs, func(p search.Program) bool { return slices.Contains(programs, p) })...)
 		}
 	}
 	for i := part; i < len(programs); i += parts {
-		if _, err := device.build(programs[i : i+1]); err != nil {
+		if err := device.Compile(programs[i : i+1]); err != nil {
 			b.Error(err)
 		}
 	}
@@ -49,15 +51,15 @@ func BenchmarkCompile(b *testing.B) {
 
 // BenchmarkSweep prints the rate of each setting, and then its kernels' median times in microseconds.
 func BenchmarkSweep(b *testing.B) {
-	device := openDevice(b)
+	device := searchtest.OpenDevice(b)
 	// A nap can overshoot the end of a short run by more than two settings differ.
 	device.Nap = func(time.Duration) { runtime.Gosched() }
 	for i, setting := range sweepSettings(b) {
 		b.Run(fmt.Sprint(i), func(b *testing.B) {
 			a, knobs := parseSetting(b, setting)
 			device.Profile = false
-			s := openSearcher(b, device, a, knobs)
-			checkKnownAnswers(b, a, s)
+			s := searchtest.Open(b, device, a, knobs)
+			searchtest.CheckKnownAnswers(b, a, s)
 			positions, found, took := measure(b, a, s, b.Loop, nil)
 			s.Close()
 
@@ -65,7 +67,7 @@ func BenchmarkSweep(b *testing.B) {
 			var kernels []string
 			times := map[string][]time.Duration{}
 			batches := 0
-			measure(b, a, openSearcher(b, device, a, knobs), func() bool { batches++; return batches <= 12 }, func(l Launch) {
+			measure(b, a, searchtest.Open(b, device, a, knobs), func() bool { batches++; return batches <= 12 }, func(l search.Launch) {
 				if times[l.Kernel] == nil {
 					kernels = append(kernels, l.Kernel)
 				}
@@ -83,27 +85,24 @@ func BenchmarkSweep(b *testing.B) {
 }
 
 // measure searches a fixed job for as long as `more` says, and then has the CPU check every find.
-func measure(b *testing.B, a *Algorithm, s Searcher, more func() bool, launched func(Launch)) (positions uint64, found int, took time.Duration) {
+func measure(b *testing.B, a *search.Algorithm, s search.Searcher, more func() bool, launched func(search.Launch)) (positions uint64, found int, took time.Duration) {
 	b.Helper()
-	job := &work.Job{Header: make([]byte, a.Protocol.HeaderSize()), Personal: a.Protocol.Personal, FreeBytes: 8, Target: work.EasiestTarget()}
-	if a.Verify == nil {
-		job.Coinbase, job.Target = &work.Coinbase{ExtranonceSize: 4}, work.TargetFromWork(1<<24)
-	}
-	var finds []Find
+	job := a.TestJob(a.Protocol.Personal, work.TargetFromWork(1<<24))
+	var finds []search.Find
 	began := time.Now()
-	pump(b, s, func() (Batch, bool) {
+	searchtest.Pump(b, s, func() (search.Batch, bool) {
 		if !more() {
-			return Batch{}, false
+			return search.Batch{}, false
 		}
-		batch := Batch{Job: job, First: positions, Count: s.Fit(job, positions)}
+		batch := search.Batch{Job: job, First: positions, Count: s.Fit(job, positions)}
 		positions += batch.Count
 		return batch, true
-	}, func(result Result) {
+	}, func(result search.Result) {
 		finds = append(finds, result.Finds...)
 		for _, launch := range result.Launches {
 			launched(launch)
 		}
 	})
 	took = time.Since(began)
-	return positions, len(winners(b, a, Batch{Job: job}, finds)), took
+	return positions, len(searchtest.Winners(b, a, search.Batch{Job: job}, finds)), took
 }

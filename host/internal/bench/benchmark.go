@@ -37,18 +37,14 @@ func newBenchmark(f *device.Factory, options Options) *benchmark {
 	return &benchmark{Factory: f, Options: options}
 }
 
-// Run gives the job, and gives it again when its target changes.
+// Run gives the test job, and gives it again if the warm-up changes its target.
 func (b *benchmark) Run(ctx context.Context, sink work.Sink) error {
-	// Every Equihash solution is a share, so all are verified. A hash gets its target after the warm-up.
-	a := b.Algorithm
-	first := work.Job{ID: "benchmark", Header: make([]byte, a.Protocol.HeaderSize()), Personal: b.Coin.PersonalFor(a), FreeBytes: 8, Target: work.EasiestTarget()}
-	if a.Verify == nil {
-		first.Coinbase, first.Target = &work.Coinbase{ExtranonceSize: 4}, work.TargetFromWork(1<<32)
-	}
-	for target := first.Target; ; {
-		job := first
-		job.Serial, job.Target = work.NextSerial(), target
-		sink.SetJob(&job)
+	var given *work.Job
+	for target := work.TargetFromWork(1 << 32); ; {
+		if job := b.Algorithm.TestJob(b.Coin.PersonalFor(b.Algorithm), target); given == nil || job.Target != given.Target {
+			job.ID, job.Serial, given = "benchmark", work.NextSerial(), job
+			sink.SetJob(job)
+		}
 		select {
 		case target = <-b.retarget:
 		case <-ctx.Done():
@@ -100,7 +96,7 @@ func (b *benchmark) runRig(ctx context.Context) error {
 func (b *benchmark) result() (report.Result, error) {
 	a, knobs := b.Algorithm, b.Settings[0].Plan.Knobs
 	result := report.Result{
-		Algorithm: a.Name, Variant: knobs["variant"], Knobs: report.Knobs(knobs), Unit: a.Unit(),
+		Algorithm: a.Name, Variant: knobs["variant"], Knobs: report.Knobs(knobs), Unit: a.Unit.Name,
 		Device: b.Name, Index: b.Index, Vendor: b.Vendor, Driver: b.Info.Driver, MemoryBytes: b.Settings[0].Plan.MemoryBytes,
 	}
 	for _, watts := range b.watts {
@@ -139,7 +135,7 @@ func (b *benchmark) take(batch rig.Batch) bool {
 	defer b.mutex.Unlock()
 	wasRunning := b.stopwatch.running
 	b.stopwatch.add(batch)
-	if b.stopwatch.running && !wasRunning && b.Algorithm.Verify == nil {
+	if b.stopwatch.running && !wasRunning {
 		b.retarget <- work.TargetFromWork(b.stopwatch.tries())
 	}
 	return b.stopwatch.done()

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"adit/host/internal/algo"
 	"adit/host/internal/meter"
 	"adit/host/internal/report"
 	"adit/host/internal/rig"
+	"adit/host/internal/search"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 	// spreadSlices is how many parts a run is cut into, to see how its rate varies.
 	spreadSlices = 10
 
-	// A hash's target aims at aimedWinners in a run, and the run lasts until leastWinners were due.
+	// Where a rate counts nonces, the target aims at aimedWinners in a run, and the run lasts until leastWinners were due.
 	// Their number may stray from that by winnerSigmas standard deviations: once in 1.7 million runs.
 	aimedWinners = 2000
 	leastWinners = 400
@@ -26,7 +26,7 @@ const (
 
 // A stopwatch turns one device's checked batches into a rate.
 type stopwatch struct {
-	algorithm *algo.Algorithm
+	algorithm *search.Algorithm
 	length    time.Duration
 
 	// early holds the batches that were checked before those ahead of them.
@@ -36,13 +36,13 @@ type stopwatch struct {
 	// nonces counts the batches after the warm-up. Its spread is the device's doing; how many solutions a nonce has is luck.
 	warmUp, nonces meter.Meter
 	running        bool
-	// due is the number of a hash's winners that its claimed positions should have given.
+	// due is the number of winners that the claimed positions should have given.
 	due              float64
 	winners, invalid uint64
 	kernels          []report.Kernel
 }
 
-func newStopwatch(a *algo.Algorithm, length time.Duration) *stopwatch {
+func newStopwatch(a *search.Algorithm, length time.Duration) *stopwatch {
 	return &stopwatch{algorithm: a, length: length, early: map[uint64]rig.Batch{}, nonces: meter.Meter{Grain: length / spreadSlices}}
 }
 
@@ -72,7 +72,7 @@ func (s *stopwatch) add(batch rig.Batch) {
 func (s *stopwatch) count(b rig.Batch) {
 	s.nonces.Add(float64(b.Count), b.Busy)
 	s.winners += uint64(len(b.Shares))
-	s.due += float64(b.Count) / b.Job.Target.Work()
+	s.due += float64(b.Count) * s.algorithm.FindsDue(b.Job)
 	for _, launch := range b.Launches {
 		at := slices.IndexFunc(s.kernels, func(k report.Kernel) bool { return k.Name == launch.Kernel })
 		if at < 0 {
@@ -83,19 +83,19 @@ func (s *stopwatch) count(b rig.Batch) {
 	}
 }
 
-// tries is the work for each of a hash's winners that gives the wanted number. The warm-up must be over.
+// tries is the work for each winner that gives the wanted number. The warm-up must be over.
 func (s *stopwatch) tries() float64 {
 	return max(s.warmUp.Average()*s.length.Seconds()/aimedWinners, 16)
 }
 
 func (s *stopwatch) done() bool {
-	if s.algorithm.Verify != nil {
+	if s.algorithm.Unit.CountsFinds {
 		return s.nonces.Total.Busy >= s.length && s.winners > 0
 	}
 	return s.nonces.Total.Busy >= s.length && s.due >= leastWinners
 }
 
-// fill puts the figures of a finished run into a result. It fails if a hash's winners belie its rate.
+// fill puts the figures of a finished run into a result. It fails if the winners belie the nonces that were claimed.
 func (s *stopwatch) fill(r *report.Result) error {
 	r.Rate, r.Seconds, r.Spread, r.Invalid = s.nonces.Average(), s.nonces.Total.Busy.Seconds(), s.nonces.Spread(), s.invalid
 	if r.Profile != nil {
@@ -104,7 +104,7 @@ func (s *stopwatch) fill(r *report.Result) error {
 			r.Profile.Kernels = append(r.Profile.Kernels, k)
 		}
 	}
-	if s.algorithm.Verify != nil {
+	if s.algorithm.Unit.CountsFinds {
 		r.SolutionsPerNonce = float64(s.winners) / s.nonces.Total.Done
 		r.Rate *= r.SolutionsPerNonce
 	} else if math.Abs(float64(s.winners)-s.due) > winnerSigmas*math.Sqrt(s.due) {

@@ -9,6 +9,7 @@ import (
 	"adit/host/internal/algo"
 	"adit/host/internal/report"
 	"adit/host/internal/rig"
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 	"adit/host/internal/worker"
 )
@@ -31,7 +32,7 @@ func runStopwatch(t *testing.T, algorithm string, batch func(serial uint64) (too
 		took, positions, winners := batch(n ^ 1)
 		s.add(rig.Batch{
 			Serial: n ^ 1, Findings: worker.Findings{Shares: make([]work.Share, winners)},
-			Result: &worker.Result{Job: job, Busy: took, Count: positions, Longest: took, Launches: slices.Repeat([]algo.Launch{{Kernel: "round", Groups: 8, LocalSize: 64, Time: took / 4, Bytes: 100}}, 2)},
+			Result: &worker.Result{Job: job, Busy: took, Count: positions, Longest: took, Launches: slices.Repeat([]search.Launch{{Kernel: "round", Groups: 8, LocalSize: 64, Time: took / 4, Bytes: 100}}, 2)},
 		})
 	}
 	result := report.Result{Profile: &report.Profile{}}

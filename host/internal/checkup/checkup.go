@@ -13,11 +13,11 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"adit/cl"
-	"adit/host/config"
 	"adit/host/internal/algo"
 	"adit/host/internal/console"
 	"adit/host/internal/doctor"
 	"adit/host/internal/report"
+	"adit/host/internal/search"
 	"adit/host/internal/worker"
 )
 
@@ -74,8 +74,8 @@ func (c *Checkup) list(ctx context.Context, env []string) doctor.Listing {
 func unmetNeeds(info *cl.DeviceInfo) (needs []doctor.Need) {
 	for _, a := range algo.All() {
 		_, err := a.Plan(info, nil, 0)
-		if short, is := errors.AsType[*algo.MemoryError](err); is {
-			needs = append(needs, doctor.Need{Algorithm: a.Name, Bytes: short.Need, Main: a.Name == config.DefaultAlgorithm})
+		if short, is := errors.AsType[*search.MemoryError](err); is {
+			needs = append(needs, doctor.Need{Algorithm: a.Name, Bytes: short.Need, Main: a.Name == algo.Default})
 		}
 	}
 	return needs

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"adit/host/config"
+	"adit/host/internal/algo"
 	"adit/host/internal/bench"
 	"adit/host/internal/device"
 	"adit/host/internal/knobs"
@@ -90,7 +91,7 @@ func (c *Checkup) tryDevices(ctx context.Context, m *device.Machine) (results []
 	m.Log.Info("each algorithm is now tested and measured for the report, which takes some minutes")
 	for _, factories := range each {
 		passed, failed := c.test(ctx, factories, cache)
-		if len(each) == 1 || factories[0].Algorithm.Name == config.DefaultAlgorithm {
+		if len(each) == 1 || factories[0].Algorithm.Name == algo.Default {
 			c.tune(ctx, m, passed)
 		}
 		measured, unmeasured := bench.Measure(ctx, c.screen, passed, bench.Options{Length: min(cmp.Or(m.Config.TimeLimit, benchTime), benchTime)})

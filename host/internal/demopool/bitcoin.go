@@ -22,6 +22,13 @@ const (
 // bitcoin serves Stratum v1, with the additions of Heavycoin's pool where the header has votes.
 type bitcoin struct{ protocol *work.Protocol }
 
+func (bitcoin) leastTries(cpu bool) (float64, bool) {
+	if cpu {
+		return 1 << 16, false
+	}
+	return 1 << 22, false
+}
+
 func (b bitcoin) subscribeResult(extranonce []byte) []any {
 	return append([]any{[][]string{{"mining.notify", "demo"}}}, b.extranonceParams(extranonce)...)
 }

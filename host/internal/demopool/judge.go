@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"adit/host/internal/work"
 )
 
 // A rejection is why a share or request is refused.
@@ -41,13 +43,11 @@ func (m *miner) judge(raw json.RawMessage) *rejection {
 	if err != nil {
 		return &rejection{codeOther, err.Error()}
 	}
-	if algorithm.Verify != nil {
-		if err := algorithm.Verify(header, m.pool.config.Personal, solution); err != nil {
-			return &rejection{codeOther, "invalid solution: " + err.Error()}
-		}
-	}
-	hash := algorithm.Hash(header, solution)
-	switch {
+	// Whether the share meets its own target is another question, with another code.
+	anyTarget, hash := &work.Job{Personal: m.pool.config.Personal, Target: work.EasiestTarget()}, algorithm.Hash(header, solution)
+	switch err := algorithm.Check(work.Share{Job: anyTarget, Header: header, Solution: solution, Hash: hash}, true); {
+	case err != nil:
+		return &rejection{codeOther, "invalid solution: " + err.Error()}
 	case !j.target.MetBy(hash):
 		return &rejection{codeLowDifficulty, "low difficulty share"}
 	case j.shares[hash]:

@@ -47,6 +47,8 @@ type job struct {
 
 // A dialect writes a job, and reads a share back into a header.
 type dialect interface {
+	// leastTries is the first target, and says whether it should stay.
+	leastTries(cpu bool) (tries float64, fixed bool)
 	subscribeResult(extranonce []byte) []any
 	extranonceParams(extranonce []byte) []any
 	// targetNotice asks for one hash in `tries`, and gives the very target that the miner will read.
@@ -72,7 +74,7 @@ type miner struct {
 }
 
 func newMiner(pool *Pool, conn net.Conn) *miner {
-	return &miner{pool: pool, conn: conn, extranonce: random(extranonceSize), pace: newPace(&pool.config)}
+	return &miner{pool: pool, conn: conn, extranonce: random(extranonceSize), pace: pool.newPace()}
 }
 
 // serve answers requests until the miner hangs up or says something that is not JSON.

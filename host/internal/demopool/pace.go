@@ -2,8 +2,6 @@ package demopool
 
 import (
 	"time"
-
-	"adit/host/internal/work"
 )
 
 const (
@@ -27,20 +25,11 @@ type pace struct {
 	work   float64
 }
 
-func newPace(config *Config) pace {
-	tries, fixed := float64(1<<22), false
-	switch equihash := config.Algorithm.Protocol.Dialect == work.Zcash; {
-	case config.Tries > 0:
-		tries, fixed = config.Tries, true
-	case equihash && config.CPU:
-		tries, fixed = 1, true
-	case equihash && config.Algorithm.Protocol.N < 128:
-		tries = 256 // A GPU solves the small sets by the hundred thousand.
-	case equihash:
-		tries = 2
-	case config.CPU:
-		tries = 1 << 16
+func (p *Pool) newPace() pace {
+	if tries := p.config.Tries; tries > 0 {
+		return pace{tries: tries, fixed: true}
 	}
+	tries, fixed := p.dialect.leastTries(p.config.CPU)
 	return pace{tries: tries, floor: tries, fixed: fixed}
 }
 

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 )
 
@@ -21,7 +21,7 @@ const defaultJobInterval = 10 * time.Second
 
 // Config says what a Pool serves.
 type Config struct {
-	Algorithm *algo.Algorithm
+	Algorithm *search.Algorithm
 	// Personal is Equihash's personalization; if zero, the algorithm's own.
 	Personal work.Personal
 	// JobInterval is the time between jobs. Zero means ten seconds.
@@ -51,22 +51,27 @@ type Pool struct {
 	counts Counts
 }
 
-// Start listens on a free port of 127.0.0.1.
-func Start(config Config) (*Pool, error) {
+func newPool(config Config) *Pool {
 	protocol := &config.Algorithm.Protocol
 	config.Personal = cmp.Or(config.Personal, protocol.Personal)
 	config.JobInterval = cmp.Or(config.JobInterval, defaultJobInterval)
+	p := &Pool{config: config, dialect: bitcoin{protocol}, miners: map[*miner]bool{}}
+	if protocol.Dialect == work.Zcash {
+		p.dialect = zcash{protocol, config.Personal}
+	}
+	return p
+}
 
+// Start listens on a free port of 127.0.0.1.
+func Start(config Config) (*Pool, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		stop()
 		return nil, fmt.Errorf("cannot listen on loopback: %w", err)
 	}
-	p := &Pool{config: config, dialect: bitcoin{protocol}, listener: listener, stop: stop, miners: map[*miner]bool{}}
-	if protocol.Dialect == work.Zcash {
-		p.dialect = zcash{protocol, config.Personal}
-	}
+	p := newPool(config)
+	p.listener, p.stop = listener, stop
 	p.running.Go(func() { p.accept(ctx) })
 	return p, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"adit/host/internal/algo"
 	"adit/host/internal/hash/equihash"
+	"adit/host/internal/search"
 	"adit/host/internal/stratum"
 	"adit/host/internal/work"
 )
@@ -21,7 +22,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 // A bench is a pool and a real client of it, with plain Go in place of a device.
 type bench struct {
 	*testing.T
-	algorithm *algo.Algorithm
+	algorithm *search.Algorithm
 	pool      *Pool
 	client    *stratum.Client
 	jobs      chan *work.Job
@@ -147,7 +148,7 @@ func TestSolutionsAreVerified(t *testing.T) {
 	b.expect(share, accepted)
 
 	share.Solution[0] ^= 1
-	b.expect(share, rejected("invalid solution: "+b.algorithm.Verify(share.Header, personal, share.Solution).Error()))
+	b.expect(share, rejected("invalid solution: "+b.algorithm.Check(share, true).Error()))
 	share.Solution = share.Solution[1:]
 	b.expect(share, rejected("a share needs fields of [4 28 37] bytes"))
 }
@@ -164,8 +165,8 @@ func TestRecentJobsTakeShares(t *testing.T) {
 }
 
 func TestPaceFindsAFewSharesASecond(t *testing.T) {
-	hash := &algo.Algorithm{}
-	equihash := &algo.Algorithm{Protocol: work.Protocol{Dialect: work.Zcash, N: 144}}
+	hash := &search.Algorithm{}
+	equihash := &search.Algorithm{Protocol: work.Protocol{Dialect: work.Zcash, N: 144}}
 	for _, c := range []struct {
 		config Config
 		speed  float64
@@ -177,7 +178,7 @@ func TestPaceFindsAFewSharesASecond(t *testing.T) {
 		{Config{Algorithm: equihash}, 10},
 		{Config{Algorithm: equihash}, 3000},
 	} {
-		p, now := newPace(&c.config), time.Unix(1, 0)
+		p, now := newPool(c.config).newPace(), time.Unix(1, 0)
 		// The device speeds up and slows down again, as when a second card comes and goes.
 		for _, speed := range []float64{c.speed, c.speed * 50, c.speed} {
 			for end := now.Add(time.Minute); now.Before(end); {

@@ -17,6 +17,16 @@ type zcash struct {
 	personal work.Personal
 }
 
+func (z zcash) leastTries(cpu bool) (float64, bool) {
+	switch {
+	case cpu:
+		return 1, true
+	case z.protocol.N < 128:
+		return 256, false // A GPU solves the small sets by the hundred thousand.
+	}
+	return 2, false
+}
+
 func (zcash) subscribeResult(extranonce []byte) []any {
 	return []any{nil, hex.EncodeToString(extranonce)}
 }

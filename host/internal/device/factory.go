@@ -11,8 +11,8 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"adit/host/config"
-	"adit/host/internal/algo"
 	"adit/host/internal/knobs"
+	"adit/host/internal/search"
 	"adit/host/internal/worker"
 )
 
@@ -23,7 +23,7 @@ const slowStart = 3 * time.Second
 // settles the knobs for all later ones, for as long as their memory can be had.
 type Factory struct {
 	*Device
-	Algorithm *algo.Algorithm
+	Algorithm *search.Algorithm
 	Log       *logrus.Logger
 	// Settings are those that are left to try, best first.
 	Settings []knobs.Setting
@@ -41,7 +41,7 @@ type Factory struct {
 }
 
 // NewFactory plans an algorithm on one chosen device.
-func (m *Machine) NewFactory(d *Device, a *algo.Algorithm) (*Factory, error) {
+func (m *Machine) NewFactory(d *Device, a *search.Algorithm) (*Factory, error) {
 	settings, err := m.Resolve(d, a)
 	if err != nil {
 		return nil, err

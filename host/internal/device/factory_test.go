@@ -14,12 +14,13 @@ import (
 	"adit/host/config"
 	"adit/host/internal/algo"
 	"adit/host/internal/knobs"
+	"adit/host/internal/search"
 	"adit/host/internal/sensor"
 	"adit/host/internal/worker"
 	"adit/internal/testenv"
 )
 
-func mustLookUp(t *testing.T, name string) *algo.Algorithm {
+func mustLookUp(t *testing.T, name string) *search.Algorithm {
 	t.Helper()
 	a, err := algo.Lookup(name)
 	if err != nil {
@@ -34,7 +35,7 @@ func machineOf(c config.Config, infos ...cl.DeviceInfo) *Machine {
 	return &Machine{Config: &c, Log: log, Chosen: devicesOf(infos...)}
 }
 
-func mustPlan(t *testing.T, c config.Config, a *algo.Algorithm, infos ...cl.DeviceInfo) Factories {
+func mustPlan(t *testing.T, c config.Config, a *search.Algorithm, infos ...cl.DeviceInfo) Factories {
 	t.Helper()
 	factories, err := machineOf(c, infos...).Plan(a)
 	if err != nil {
@@ -47,7 +48,7 @@ func mustPlan(t *testing.T, c config.Config, a *algo.Algorithm, infos ...cl.Devi
 func leastMemory(t *testing.T) uint64 {
 	t.Helper()
 	_, err := machineOf(config.Config{MaxMemory: 1}, testenv.A380).Plan(mustLookUp(t, "zhash"))
-	short, _ := errors.AsType[*algo.MemoryError](err)
+	short, _ := errors.AsType[*search.MemoryError](err)
 	return short.Need
 }
 
@@ -183,12 +184,12 @@ func TestTheSmallestLayoutMayTakeTheDesktopsRoom(t *testing.T) {
 }
 
 func TestACardThatIsTooSmallIsNoMistakeOfTheUsers(t *testing.T) {
-	c, a := config.Config{Entries: []config.Entry{{Knobs: algo.Knobs{"lanes": "subgroup"}}}}, mustLookUp(t, "zhash")
+	c, a := config.Config{Entries: []config.Entry{{Sourced: search.Knobs{"lanes": "subgroup"}.From("rig.toml")}}}, mustLookUp(t, "zhash")
 	small := testenv.GeForce("NVIDIA GeForce GT 710", "0000:09:00.0", 980)
 	if factories := mustPlan(t, c, a, small, testenv.A770); len(factories) != 1 || factories[0].Vendor != "intel" {
 		t.Errorf("beside a large card: %v", factories)
 	}
-	if _, err := machineOf(c, small).Plan(a); !errors.As(err, new(*algo.MemoryError)) || !strings.Contains(err.Error(), "GT 710") {
+	if _, err := machineOf(c, small).Plan(a); !errors.As(err, new(*search.MemoryError)) || !strings.Contains(err.Error(), "GT 710") {
 		t.Errorf("alone: %v", err)
 	}
 	if _, err := machineOf(c, testenv.RTX3060, testenv.A770).Plan(a); !config.IsMistake(err) {

@@ -1,6 +1,11 @@
 package device
 
-import "adit/host/internal/sensor"
+import (
+	"cmp"
+
+	"adit/host/internal/search"
+	"adit/host/internal/sensor"
+)
 
 const (
 	// desktopRoom is left on a card that may drive a display, unless that is over a quarter of it.
@@ -11,13 +16,9 @@ const (
 	leastStep = 128 << 20
 )
 
-// mostMemory is what a plan may take if no smaller one fits: the user's limit, or else all but a
-// sixteenth, which is left to the driver.
+// mostMemory is what a plan may take if no smaller one fits.
 func (m *Machine) mostMemory(d *Device) uint64 {
-	if m.Config.MaxMemory > 0 {
-		return min(m.Config.MaxMemory, d.Info.MemoryBytes)
-	}
-	return d.Info.MemoryBytes / 16 * 15
+	return min(cmp.Or(m.Config.MaxMemory, search.MostMemory(d.Info)), d.Info.MemoryBytes)
 }
 
 // memoryLimit is what a plan should keep within, given what the card says of itself.

@@ -12,7 +12,7 @@ import (
 
 	"adit/cl"
 	"adit/host/config"
-	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/host/internal/worker"
 	"adit/internal/testenv"
 )
@@ -76,7 +76,7 @@ func TestNoCardOfAMixedRigStopsItsNeighbours(t *testing.T) {
 	}
 }
 
-func checkPlanOrReason(t *testing.T, m *Machine, a *algo.Algorithm, d *Device, factories Factories) {
+func checkPlanOrReason(t *testing.T, m *Machine, a *search.Algorithm, d *Device, factories Factories) {
 	at := slices.IndexFunc(factories, func(f *Factory) bool { return f.Device == d })
 	if d.Kind != discrete {
 		t.Errorf("%v is chosen beside a card", d)

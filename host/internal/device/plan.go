@@ -9,14 +9,15 @@ import (
 	"adit/host/config"
 	"adit/host/internal/algo"
 	"adit/host/internal/knobs"
+	"adit/host/internal/search"
 )
 
 // Resolve lists what to try on a chosen device, for the memory that it has to spare now.
-func (m *Machine) Resolve(d *Device, a *algo.Algorithm) ([]knobs.Setting, error) {
+func (m *Machine) Resolve(d *Device, a *search.Algorithm) ([]knobs.Setting, error) {
 	return m.resolveWithin(m.memoryLimit(d, d.sensors().Memory()), d, a)
 }
 
-func (m *Machine) resolveWithin(limit uint64, d *Device, a *algo.Algorithm) ([]knobs.Setting, error) {
+func (m *Machine) resolveWithin(limit uint64, d *Device, a *search.Algorithm) ([]knobs.Setting, error) {
 	return knobs.Resolve(knobs.Request{
 		Algorithm: a, Card: d.Info, Device: d.String(), User: knobs.OfUser(m.Config, a, slices.Index(m.Chosen, d), d.matches),
 		Saved: m.Saved, Limit: limit, Most: m.mostMemory(d), Log: m.Log,
@@ -28,7 +29,7 @@ type Factories []*Factory
 
 // Plan fits an algorithm to the chosen devices. One that it does not fit is left out with a warning,
 // unless that leaves none.
-func (m *Machine) Plan(a *algo.Algorithm) (factories Factories, err error) {
+func (m *Machine) Plan(a *search.Algorithm) (factories Factories, err error) {
 	var unfit []error
 	for _, d := range m.Chosen {
 		switch f, err := m.NewFactory(d, a); {
@@ -71,9 +72,9 @@ func (m *Machine) planEach(fallback string) (each []Factories, err error) {
 	algorithms, variant := algo.All(), m.Config.Variant
 	one, notOne := m.Config.OneAlgorithm(fallback)
 	if notOne == nil {
-		algorithms = []*algo.Algorithm{one}
+		algorithms = []*search.Algorithm{one}
 	} else if variant != "" {
-		algorithms = slices.DeleteFunc(algorithms, func(a *algo.Algorithm) bool { return !slices.Contains(a.Variants, variant) })
+		algorithms = slices.DeleteFunc(algorithms, func(a *search.Algorithm) bool { return !slices.Contains(a.Variants, variant) })
 	}
 	if len(algorithms) == 0 {
 		return nil, config.Errorf("no algorithm has the variant %q; `adit algos` lists them", variant)
@@ -96,7 +97,7 @@ func (m *Machine) planEach(fallback string) (each []Factories, err error) {
 
 // CheckKnobs gives any mistake in a device's knobs, also in those that wait for a -a on the command line.
 func (m *Machine) CheckKnobs(d *Device) error {
-	refusals := map[*algo.Algorithm]error{}
+	refusals := map[*search.Algorithm]error{}
 	for _, a := range algo.All() {
 		if _, err := m.Resolve(d, a); config.IsMistake(err) {
 			refusals[a] = err
@@ -111,8 +112,8 @@ func (m *Machine) CheckKnobs(d *Device) error {
 		return refusals[m.Config.Algorithm]
 	}
 	// The refusal to show is that of an algorithm which has the knobs, and so reached the device's limits.
-	at := slices.IndexFunc(algo.All(), func(a *algo.Algorithm) bool {
-		bad, is := errors.AsType[*algo.KnobError](refusals[a])
+	at := slices.IndexFunc(algo.All(), func(a *search.Algorithm) bool {
+		bad, is := errors.AsType[*search.KnobError](refusals[a])
 		return is && a.CheckKnob(bad.Key, bad.Value) == nil
 	})
 	return refusals[algo.All()[max(at, 0)]]

@@ -6,20 +6,20 @@ import (
 	"testing"
 
 	"adit/host/config"
-	"adit/host/internal/algo"
 	"adit/host/internal/knobs"
+	"adit/host/internal/search"
 	"adit/internal/testenv"
 )
 
 func TestEachDeviceGetsItsOwnKnobs(t *testing.T) {
 	myriad := mustLookUp(t, "myr-gr")
 	factories := mustPlan(t, config.Config{Intensity: []float64{20, 0, 20.5}, Entries: []config.Entry{
-		{Knobs: algo.Knobs{"local_size": "64", "search.local_size": "32"}},
-		{Match: "intel", Knobs: algo.Knobs{"local_size": "256", "lanes": "local"}},
-		{Match: "a380", Algorithm: myriad, Knobs: algo.Knobs{"search.local_size": "128"}},
-		{Algorithm: mustLookUp(t, "zhash"), Knobs: algo.Knobs{"local_size": "512"}},
+		{Sourced: search.Knobs{"local_size": "64", "search.local_size": "32"}.From("rig.toml")},
+		{Match: "intel", Sourced: search.Knobs{"local_size": "256", "lanes": "local"}.From("rig.toml")},
+		{Match: "a380", Algorithm: myriad, Sourced: search.Knobs{"search.local_size": "128"}.From("rig.toml")},
+		{Algorithm: mustLookUp(t, "zhash"), Sourced: search.Knobs{"local_size": "512"}.From("rig.toml")},
 	}}, myriad, testenv.RTX3060, testenv.A770, testenv.A380)
-	for i, want := range []algo.Knobs{
+	for i, want := range []search.Knobs{
 		{"local_size": "64", "search.local_size": "32", "batch_size": "1048576"},
 		{"local_size": "256", "lanes": "local"},
 		{"local_size": "256", "lanes": "local", "search.local_size": "128", "batch_size": "1572864"},
@@ -43,7 +43,7 @@ func TestExampleConfigsPlanOnAMixedRig(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, a := range []*algo.Algorithm{c.Algorithm, mustLookUp(t, "myr-gr")} {
+		for _, a := range []*search.Algorithm{c.Algorithm, mustLookUp(t, "myr-gr")} {
 			factories := mustPlan(t, *c, a, testenv.A770, testenv.A380, testenv.RadeonVII, testenv.RTX3060)
 			if len(factories) != 4 {
 				t.Errorf("%s, %s: %d cards would mine", name, a.Name, len(factories))

@@ -1,17 +1,24 @@
 package knobs
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"testing"
 
+	"github.com/BurntSushi/toml"
 	logtest "github.com/sirupsen/logrus/hooks/test"
 
 	"adit/cl"
 	"adit/configs"
 	"adit/host/config"
 	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/internal/testenv"
 )
 
@@ -22,19 +29,19 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func requestOf(algorithm string, card cl.DeviceInfo, user algo.Knobs) Request {
+func requestOf(algorithm string, card cl.DeviceInfo, user search.Knobs) Request {
 	log, _ := logtest.NewNullLogger()
-	return Request{Algorithm: must(algo.Lookup(algorithm)), Card: &card, Device: card.Name, User: User{Knobs: user}, Log: log}
+	return Request{Algorithm: must(algo.Lookup(algorithm)), Card: &card, Device: card.Name, User: user.From("rig.toml"), Log: log}
 }
 
 func TestOnlyTheMinersChoicesFallBack(t *testing.T) {
 	a, card := must(algo.Lookup("groestl")), testenv.A770
 	stored := []layer{
-		{"saved", algo.Knobs{"variant": "quad", "local_size": "64", "batch_size": "4096"}, true},
-		{"too large", algo.Knobs{"local_size": "2048"}, true},
-		{"shipped", algo.Knobs{"variant": "table", "local_size": "128", "batch_size": "8192"}, true},
+		{"saved", search.Knobs{"variant": "quad", "local_size": "64", "batch_size": "4096"}, true},
+		{"too large", search.Knobs{"local_size": "2048"}, true},
+		{"shipped", search.Knobs{"variant": "table", "local_size": "128", "batch_size": "8192"}, true},
 	}
-	values := func(user algo.Knobs, key string) (list []string) {
+	values := func(user search.Knobs, key string) (list []string) {
 		settings, err := requestOf(a.Name, card, user).rank(stored)
 		if err != nil {
 			t.Fatal(err)
@@ -50,29 +57,29 @@ func TestOnlyTheMinersChoicesFallBack(t *testing.T) {
 	if got := values(nil, "lanes"); !slices.Equal(slices.Compact(got), []string{"subgroup", "local"}) {
 		t.Errorf("the lanes fall back as %v", got)
 	}
-	if got, want := values(algo.Knobs{"lanes": "local"}, "variant")[2:], a.PreferredVariants(&card); !slices.Equal(slices.Compact(slices.Sorted(slices.Values(got))), slices.Sorted(slices.Values(want))) {
+	if got, want := values(search.Knobs{"lanes": "local"}, "variant")[2:], a.PreferredVariants(&card); !slices.Equal(slices.Compact(slices.Sorted(slices.Values(got))), slices.Sorted(slices.Values(want))) {
 		t.Errorf("the variants fall back as %v, not %v", got, want)
 	}
 	if got := values(nil, "optimizer"); slices.Index(got, "off") != len(got)-1 {
 		t.Errorf("the optimizer falls back as %v", got)
 	}
 	for key, value := range map[string]string{"optimizer": "on", "variant": "quad", "lanes": "subgroup", "sub_group_size": "16", "search.local_size": "256"} {
-		if got := values(algo.Knobs{key: value}, key); len(got) < 2 || !slices.Equal(slices.Compact(got), []string{value}) {
+		if got := values(search.Knobs{key: value}, key); len(got) < 2 || !slices.Equal(slices.Compact(got), []string{value}) {
 			t.Errorf("the user's %s became %v", key, got)
 		}
 	}
-	var refusal *algo.KnobError
-	if _, err := requestOf(a.Name, card, algo.Knobs{"lanes": "ptx"}).rank(stored); !errors.As(err, &refusal) || refusal.Key != "lanes" {
+	var refusal *search.KnobError
+	if _, err := requestOf(a.Name, card, search.Knobs{"lanes": "ptx"}).rank(stored); !errors.As(err, &refusal) || refusal.Key != "lanes" {
 		t.Errorf("PTX on an Arc card: %v", err)
 	}
 }
 
 func TestShippedEntriesThatSuitComeLastFirst(t *testing.T) {
 	a := must(algo.Lookup("groestl"))
-	entry := func(vendor, chip, variant string, size string) configs.Tuning {
-		return configs.Tuning{Algorithm: a.Name, Vendor: vendor, Chip: chip, Knobs: configs.Knobs{"variant": variant, "local_size": size}}
+	entry := func(vendor, chip, variant string, size string) configs.Row {
+		return configs.Row{Conditions: map[string][]any{"algo": {a.Name}, "vendor": {vendor}, "chip": {cmp.Or(chip, "*")}}, Knobs: search.Knobs{"variant": variant, "local_size": size}}
 	}
-	table := []configs.Tuning{entry("intel", "", "table", "1"), entry("intel", "acm-g10", "quad", "2"), entry("intel", "acm-g10", "table", "3"), entry("amd", "", "table", "4")}
+	table := []configs.Row{entry("intel", "", "table", "1"), entry("intel", "acm-g10", "quad", "2"), entry("intel", "acm-g10", "table", "3"), entry("amd", "", "table", "4")}
 	for _, c := range []struct {
 		info          cl.DeviceInfo
 		variant, want string
@@ -80,7 +87,7 @@ func TestShippedEntriesThatSuitComeLastFirst(t *testing.T) {
 		var got string
 		r := requestOf(a.Name, c.info, nil)
 		if c.variant != "" {
-			r.User.Knobs = algo.Knobs{"variant": c.variant}
+			r.User.Knobs = search.Knobs{"variant": c.variant}
 		}
 		for _, l := range r.tunedLayers(table) {
 			got += l.knobs["local_size"]
@@ -93,15 +100,17 @@ func TestShippedEntriesThatSuitComeLastFirst(t *testing.T) {
 
 func TestShippedTablePlansOnItsCards(t *testing.T) {
 	cards := []cl.DeviceInfo{testenv.A770, testenv.A380, testenv.RadeonVII, testenv.RTX3060, testenv.H100}
-	for _, entry := range configs.Tunings() {
+	for _, entry := range configs.Tuning().Entries {
 		fitted := 0
 		for _, d := range cards {
-			r := requestOf(entry.Algorithm, d, nil)
-			for _, l := range r.tunedLayers([]configs.Tuning{entry}) {
-				if _, err := r.Algorithm.Plan(&d, l.knobs, 0); err == nil {
-					fitted++
-				} else if !errors.As(err, new(*algo.MemoryError)) {
-					t.Errorf("%+v on %v: %v", entry, d.Name, err)
+			for _, a := range algo.All() {
+				r := requestOf(a.Name, d, nil)
+				for _, l := range r.tunedLayers([]configs.Row{entry}) {
+					if _, err := r.Algorithm.Plan(&d, l.knobs, 0); err == nil {
+						fitted++
+					} else if !errors.As(err, new(*search.MemoryError)) {
+						t.Errorf("%+v on %v: %v", entry, d.Name, err)
+					}
 				}
 			}
 		}
@@ -115,7 +124,7 @@ func TestShippedTablePlansOnItsCards(t *testing.T) {
 func TestRelayFallsBackToFused(t *testing.T) {
 	const relay, fused, measured = "variant relay, lanes ptx", "variant fused, lanes ptx", ", shipped tuning (measured)"
 	r := requestOf("144,5", testenv.H100, nil)
-	for limit, want := range map[uint64][]string{0: {relay + measured, fused + measured, fused}, 4500 << 20: {fused}} {
+	for limit, want := range map[uint64][]string{0: {relay + measured, fused + measured, fused}, 4000 << 20: {fused}} {
 		r.Limit = limit
 		settings, err := Resolve(r)
 		if err != nil {
@@ -132,10 +141,10 @@ func TestRelayFallsBackToFused(t *testing.T) {
 func TestEachValueNamesItsSource(t *testing.T) {
 	r := requestOf("sha256d", testenv.A770, nil)
 	c := &config.Config{Intensity: []float64{20}, Entries: []config.Entry{{
-		Knobs: algo.Knobs{"local_size": "96"}, Places: map[string]string{"local_size": "rig.toml, line 5"},
+		Sourced: search.Knobs{"local_size": "96"}.From("rig.toml, line 5"),
 	}}}
 	r.User, r.Saved = OfUser(c, r.Algorithm, 0, func(string) bool { return true }), &Saved{}
-	r.Saved.put(Entry{Key: Key{Algorithm: "sha256d", Model: ModelOf(r.Card)}, Knobs: algo.Knobs{"search.local_size": "32", "nonces_per_item": "3"}})
+	r.Saved.put(Entry{Key: Key{Algorithm: "sha256d", Model: ModelOf(r.Card)}, Knobs: search.Knobs{"search.local_size": "32", "nonces_per_item": "3"}})
 	settings := must(Resolve(r))
 	const users = `^batch_size=1048576 from --intensity; .*search.local_size=96 from rig.toml, line 5; `
 	for at, want := range map[int]string{
@@ -145,6 +154,45 @@ func TestEachValueNamesItsSource(t *testing.T) {
 	} {
 		if got := settings[at].Explain(); !regexp.MustCompile(want).MatchString(got) {
 			t.Errorf("setting %d has %s", at, got)
+		}
+	}
+}
+
+func TestAPresetNamesItsRowOrItsReason(t *testing.T) {
+	r := requestOf("144,5", testenv.A770, nil)
+	r.Limit = 1900 << 20
+	got := must(Resolve(r))[0].Explain()
+	for _, want := range []string{
+		`dropped_bits=12[^;]* from the defaults for 144,5`, `hash.hashes=1[^;]* from the defaults for Equihash`,
+		`split1.split_bits=\d[^;]* from the size of the card's cache`, `round2.references=copy[^;]* from the need to save memory`,
+	} {
+		if !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("%s is not in %s", want, got)
+		}
+	}
+}
+
+// The knobs go in as docs/developers/contributing.md has them.
+func TestABenchmarkFileBecomesAnEntry(t *testing.T) {
+	var file struct {
+		Results []struct {
+			Algorithm string
+			Knobs     json.RawMessage
+		}
+	}
+	if err := json.Unmarshal(must(os.ReadFile(testenv.Released("bench-h100.json"))), &file); err != nil || len(file.Results) == 0 {
+		t.Fatal(err)
+	}
+	for _, result := range file.Results {
+		var database configs.Database
+		text := fmt.Sprintf("[[entry]]\nalgo = %q\nchip = 'sm_90'\nknobs = %s", result.Algorithm, bytes.ReplaceAll(result.Knobs, []byte(":"), []byte(" =")))
+		must(toml.Decode(text, &database))
+		r := requestOf(result.Algorithm, testenv.H100, nil)
+		best := must(r.rank(r.tunedLayers(database.Entries)))[0]
+		for key, value := range database.Entries[0].Knobs {
+			if !best.Tuned() || best.Plan.Knobs[key] != value {
+				t.Errorf("%s has %s = %s, and was measured with %s", result.Algorithm, key, best.Plan.Knobs[key], value)
+			}
 		}
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"adit/cl"
-	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/internal/wholefile"
 )
 
@@ -48,8 +48,8 @@ type Key struct {
 	Algorithm string `json:"algorithm"`
 	Model
 	// UserKnobs and MemoryLimit bounded the search. What won within them says nothing of a run that is free of them.
-	UserKnobs   algo.Knobs `json:"user_knobs,omitempty"`
-	MemoryLimit uint64     `json:"memory_limit,omitempty"`
+	UserKnobs   search.Knobs `json:"user_knobs,omitempty"`
+	MemoryLimit uint64       `json:"memory_limit,omitempty"`
 }
 
 // holdsFor says whether what was found under k holds for a run.
@@ -70,7 +70,7 @@ func (k Key) holdsFor(run Key) bool {
 // An Entry is a saved tuning. Its rate, version and date are for people.
 type Entry struct {
 	Key
-	Knobs algo.Knobs `json:"knobs"`
+	Knobs search.Knobs `json:"knobs"`
 	// Unraced says that the time ran out before every design had been measured.
 	Unraced bool    `json:"designs_left,omitempty"`
 	Rate    float64 `json:"nonces_per_second"`

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"adit/cl"
-	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/internal/testenv"
 )
 
@@ -41,7 +41,9 @@ func newKernel(d *cl.DeviceInfo, _ *Key) {
 }
 
 func TestWhatATuningHoldsFor(t *testing.T) {
-	pinned := func(knobs algo.Knobs) Key { return runOn(a380, func(_ *cl.DeviceInfo, k *Key) { k.UserKnobs = knobs }) }
+	pinned := func(knobs search.Knobs) Key {
+		return runOn(a380, func(_ *cl.DeviceInfo, k *Key) { k.UserKnobs = knobs })
+	}
 	within := func(mib uint64) Key { return runOn(a380, func(_ *cl.DeviceInfo, k *Key) { k.MemoryLimit = mib << 20 }) }
 	plain := runOn(a380, nil)
 	for name, c := range map[string]struct {
@@ -55,9 +57,9 @@ func TestWhatATuningHoldsFor(t *testing.T) {
 		"another chip of that name":   {plain, runOn(a380, func(d *cl.DeviceInfo, _ *Key) { d.DeviceID = 0x56a0 }), false},
 		"a new driver":                {plain, runOn(a380, func(d *cl.DeviceInfo, _ *Key) { d.Driver = "25.2" }), false},
 		"another algorithm":           {plain, runOn(a380, func(_ *cl.DeviceInfo, k *Key) { k.Algorithm = "jha" }), false},
-		"a knob set since":            {plain, pinned(algo.Knobs{"local_size": "64"}), true},
-		"the same knob of the user's": {pinned(algo.Knobs{"variant": "quad"}), pinned(algo.Knobs{"variant": "quad", "batch_size": "256"}), true},
-		"without the user's knob":     {pinned(algo.Knobs{"variant": "quad"}), plain, false},
+		"a knob set since":            {plain, pinned(search.Knobs{"local_size": "64"}), true},
+		"the same knob of the user's": {pinned(search.Knobs{"variant": "quad"}), pinned(search.Knobs{"variant": "quad", "batch_size": "256"}), true},
+		"without the user's knob":     {pinned(search.Knobs{"variant": "quad"}), plain, false},
 		"a little more free memory":   {within(4000), within(4200), true},
 		"without --max-memory":        {within(2000), within(4200), false},
 	} {

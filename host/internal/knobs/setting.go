@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"adit/configs"
-	"adit/host/internal/algo"
+	"adit/host/internal/search"
 )
 
 // A Setting is the knobs that one worker is started with, and the plan that they give.
 type Setting struct {
-	Knobs algo.Knobs
-	Plan  *algo.Plan
+	search.Sourced
+	Plan *search.Plan
 
 	request *Request
 	// base lies beneath the user's knobs.
@@ -36,7 +36,7 @@ func (s Setting) String() string {
 func (s Setting) Explain() string {
 	bySource := map[string][]string{}
 	for _, key := range slices.Sorted(maps.Keys(s.Plan.Knobs)) {
-		source := s.source(key)
+		source := cmp.Or(s.Source(key), s.Plan.Preset.Source(key), search.DefaultSource)
 		bySource[source] = append(bySource[source], key+"="+s.Plan.Knobs[key])
 	}
 	var parts []string
@@ -46,23 +46,12 @@ func (s Setting) Explain() string {
 	return strings.Join(parts, "; ")
 }
 
-// source says where the value in force of a knob comes from.
-func (s Setting) source(key string) string {
-	if _, name, forKernel := strings.Cut(key, "."); forKernel && s.Knobs[key] == "" {
-		key = name
-	}
-	if s.Knobs[key] == "" {
-		return "the defaults"
-	}
-	return cmp.Or(s.request.User.Places[key], s.base.source)
-}
-
 // Idle names the user's knobs that belong to other kernels than those that will run.
 func (s Setting) Idle() (idle []string) {
 	r := s.request
 	for _, key := range slices.Sorted(maps.Keys(r.User.Knobs)) {
 		if !s.uses(key) {
-			idle = append(idle, fmt.Sprintf("%s: %s has no effect on %s on %s, with %v", r.User.Places[key], key, r.Algorithm.Name, r.Device, s))
+			idle = append(idle, fmt.Sprintf("%s: %s has no effect on %s on %s, with %v", r.User.Sources[key], key, r.Algorithm.Name, r.Device, s))
 		}
 	}
 	return idle
@@ -107,7 +96,5 @@ func (s Setting) Untuned() []Setting {
 func (s Setting) Measured() bool {
 	r := s.request
 	saved := r.Saved.find(r.key())
-	return len(saved) > 0 && !saved[0].Unraced || slices.ContainsFunc(configs.Tunings(), func(entry configs.Tuning) bool {
-		return entry.Measured() && entry.Matches(r.Algorithm.Name, r.Card)
-	})
+	return len(saved) > 0 && !saved[0].Unraced || slices.ContainsFunc(s.Plan.Facts.Select(configs.Tuning().Entries), configs.Row.Measured)
 }

@@ -2,6 +2,7 @@ package lines
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -17,14 +18,16 @@ func FuzzLines(f *testing.F) {
 	f.Add(fmt.Appendf(nil, `{"header":%q,"target":%q,"first_nonce":4294967295,"count":1}`, zeros(80), zeros(32)))
 	f.Add(fmt.Appendf(nil, "\ufeff{\"Header\":%q,\"personal\":\"ZcashPoW\",\"solution\":%q}\r\n\r\n[]", zeros(140), zeros(36)))
 	f.Fuzz(func(t *testing.T, input []byte) {
-		for read := range readLines(t.Context(), bytes.NewReader(input)) {
-			for _, a := range algo.All() {
+		for _, a := range algo.All() {
+			for read := range readLines(t.Context(), bytes.NewReader(input), config.Coin{Algorithm: a}) {
 				solved, verified := *read, *read
-				task := taskOf(config.Coin{Algorithm: a}, &solved)
+				task := a.Lines.Task(&solved)
 				if end := task.First + task.Count; solved.err == nil && (end < task.First || end > task.Job.Space()) {
 					t.Errorf("%s is to search %d positions from %d", a.Name, task.Count, task.First)
 				}
-				if answer := judge(config.Coin{Algorithm: a}, &verified); verified.err == nil && (answer.Hash == "") == (answer.Reason == "") {
+				answer, valid := a.Lines.Verify(&verified)
+				text, _ := json.Marshal(answer)
+				if verified.err == nil && (bytes.Contains(text, []byte(`"hash":"`)) != valid || bytes.Contains(text, []byte(`"reason":"`)) == valid) {
 					t.Errorf("%s answers %+v", a.Name, answer)
 				}
 				for _, err := range []error{solved.err, verified.err} {

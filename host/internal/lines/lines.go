@@ -13,6 +13,7 @@ import (
 	"io"
 	"strings"
 
+	"adit/host/config"
 	"adit/host/internal/work"
 	"adit/internal/wholefile"
 )
@@ -23,19 +24,22 @@ const (
 	linesAhead = 64
 )
 
-// A line is one JSON object given to solve or verify. Reading its fields keeps the first error.
+// A line is the search.Line that an algorithm reads.
 type line struct {
 	number int
 	fields map[string]json.RawMessage
 	err    error
+	// personal holds unless the line has its own.
+	personal work.Personal
 }
 
 // readLines gives the lines that are not blank, up to and including the first that is no JSON object.
 // A read of standard input cannot be cancelled, so it has a goroutine that nobody waits for.
-func readLines(ctx context.Context, in io.Reader) <-chan *line {
+func readLines(ctx context.Context, in io.Reader, coin config.Coin) <-chan *line {
 	lines := make(chan *line, linesAhead)
 	give := func(l *line) bool {
 		sound := l.err == nil
+		l.personal = coin.PersonalFor(coin.Algorithm)
 		select {
 		case lines <- l:
 			return sound
@@ -54,10 +58,10 @@ func readLines(ctx context.Context, in io.Reader) <-chan *line {
 			}
 		}
 		if l := (&line{number: number}); errors.Is(scanner.Err(), bufio.ErrTooLong) {
-			l.refuse("it is longer than %d MiB", maxLineBytes>>20)
+			l.Refuse("it is longer than %d MiB", maxLineBytes>>20)
 			give(l)
 		} else if scanner.Err() != nil {
-			l.refuse("%w", scanner.Err())
+			l.Refuse("%w", scanner.Err())
 			give(l)
 		}
 	}()
@@ -82,7 +86,7 @@ func parseLine(number int, text []byte) *line {
 		if syntax, is := errors.AsType[*json.SyntaxError](err); is {
 			cause = fmt.Sprintf(" (%v, at byte %d)", syntax, syntax.Offset)
 		}
-		l.refuse(`it is not a JSON object%s; write each on one line, as {"header": "..."}, with nothing around it`, cause)
+		l.Refuse(`it is not a JSON object%s; write each on one line, as {"header": "..."}, with nothing around it`, cause)
 	}
 	// A key in other letters is taken only if the right one is missing, as other keys are to be ignored.
 	l.fields = map[string]json.RawMessage{}
@@ -94,7 +98,7 @@ func parseLine(number int, text []byte) *line {
 	return l
 }
 
-func (l *line) refuse(format string, args ...any) {
+func (l *line) Refuse(format string, args ...any) {
 	if l.err == nil {
 		l.err = fmt.Errorf("line %d: %w", l.number, fmt.Errorf(format, args...))
 	}
@@ -104,42 +108,40 @@ func (l *line) has(key string) bool { return l.fields[key] != nil && string(l.fi
 
 func (l *line) decode(key, kind string, into any) {
 	if !l.has(key) {
-		l.refuse("it has no %q", key)
+		l.Refuse("it has no %q", key)
 	} else if json.Unmarshal(l.fields[key], into) != nil {
-		l.refuse("%q must be %s", key, kind)
+		l.Refuse("%q must be %s", key, kind)
 	}
 }
 
-// bytes reads hex. Unless size is 0, it gives exactly that many bytes.
-func (l *line) bytes(key string, size int) []byte {
+func (l *line) Bytes(key string, size int) []byte {
 	var text string
 	l.decode(key, "hex in quotes", &text)
 	data, err := hex.DecodeString(strings.TrimSpace(text))
 	if err != nil {
-		l.refuse("%q must be hex: two of 0-9 and a-f for each byte, and nothing else", key)
+		l.Refuse("%q must be hex: two of 0-9 and a-f for each byte, and nothing else", key)
 	}
 	if size > 0 && len(data) != size {
-		l.refuse("%q has %d bytes, and must have %d", key, len(data), size)
+		l.Refuse("%q has %d bytes, and must have %d", key, len(data), size)
 		return make([]byte, size)
 	}
 	return data
 }
 
-func (l *line) whole(key string) (n uint64) {
+func (l *line) Whole(key string) (n uint64) {
 	l.decode(key, "a whole number in digits alone: no sign, point or quotes", &n)
 	return n
 }
 
-// personal reads the line's own personalization, if it has one.
-func (l *line) personal(fallback work.Personal) work.Personal {
+func (l *line) Personal() work.Personal {
 	if !l.has("personal") {
-		return fallback
+		return l.personal
 	}
 	var text string
 	l.decode("personal", "text in quotes", &text)
-	if len(text) != len(fallback) {
-		l.refuse(`"personal" has %d bytes, and must have 8, as "BgoldPoW" does`, len(text))
-		return fallback
+	if len(text) != len(l.personal) {
+		l.Refuse(`"personal" has %d bytes, and must have 8, as "BgoldPoW" does`, len(text))
+		return l.personal
 	}
 	return work.Personal([]byte(text))
 }

@@ -2,7 +2,6 @@ package lines
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -10,14 +9,12 @@ import (
 
 	"adit/host/config"
 	"adit/host/internal/device"
-	"adit/host/internal/work"
 	"adit/host/internal/worker"
 )
 
 // A solver keeps a worker supplied with lines, and writes their answers in order.
 type solver struct {
 	*device.Factory
-	coin     config.Coin
 	starting func()
 	out      *bufio.Writer
 
@@ -38,7 +35,7 @@ type solver struct {
 func Solve(ctx context.Context, coin config.Coin, f *device.Factory, starting func(), in io.Reader, out io.Writer) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s := &solver{Factory: f, coin: coin, starting: starting, input: readLines(ctx, in), out: bufio.NewWriter(out)}
+	s := &solver{Factory: f, starting: starting, input: readLines(ctx, in, coin), out: bufio.NewWriter(out)}
 	return f.Heat.WhileCool(ctx, s.run)
 }
 
@@ -87,28 +84,13 @@ func (s *solver) read(ctx context.Context) {
 			}
 			return
 		}
-		if task := taskOf(s.coin, l); l.err != nil {
+		if batch := s.Algorithm.Lines.Task(l); l.err != nil {
 			s.input, s.malformed = nil, l.err
 		} else {
+			task := worker.Task{ID: uint64(l.number), Job: batch.Job, First: batch.First, Count: batch.Count}
 			s.pending, s.unsent = append(s.pending, task), append(s.unsent, task)
 		}
 	}
-}
-
-func taskOf(coin config.Coin, l *line) worker.Task {
-	a := coin.Algorithm
-	job := &work.Job{Header: l.bytes("header", a.Protocol.HeaderSize()), Target: work.EasiestTarget()}
-	task := worker.Task{ID: uint64(l.number), Job: job, Count: 1}
-	if a.Verify != nil {
-		job.Personal = l.personal(coin.PersonalFor(a))
-		return task
-	}
-	job.Target = work.Target(l.bytes("target", len(job.Target)))
-	task.First, task.Count = l.whole("first_nonce"), l.whole("count")
-	if task.First >= job.Space() || task.Count > job.Space()-task.First {
-		l.refuse(`"first_nonce" and "count" reach past the last nonce, %d`, job.Space()-1)
-	}
-	return task
 }
 
 // take writes what a batch of the first pending line found.
@@ -119,27 +101,17 @@ func (s *solver) take(result *worker.Result) error {
 		return fmt.Errorf("line %d got a wrong result, at %w", task.ID, findings.Faults[0])
 	}
 	task.First, task.Count = task.First+result.Count, task.Count-result.Count
-	slices.SortStableFunc(findings.Shares, func(a, b work.Share) int { return bytes.Compare(a.Solution, b.Solution) })
 	for _, share := range findings.Shares {
 		separator := ","
 		if s.written++; s.written == 1 {
 			separator = s.opening()
 		}
-		if s.Algorithm.Verify != nil {
-			fmt.Fprintf(s.out, `%s"%x"`, separator, share.Solution)
-		} else {
-			fmt.Fprintf(s.out, "%s%d", separator, share.Position)
-		}
+		fmt.Fprint(s.out, separator, s.Algorithm.Lines.Item(share))
 	}
 	return nil
 }
 
-func (s *solver) opening() string {
-	if s.Algorithm.Verify != nil {
-		return `{"solutions":[`
-	}
-	return `{"nonces":[`
-}
+func (s *solver) opening() string { return fmt.Sprintf(`{%q:[`, s.Algorithm.Lines.Key) }
 
 // finishAnswers ends the answers of the lines that have been searched to their end.
 func (s *solver) finishAnswers() (err error) {

@@ -18,6 +18,7 @@ import (
 	"adit/host/internal/device"
 	"adit/host/internal/knobs"
 	"adit/host/internal/rig"
+	"adit/host/internal/search"
 	"adit/host/internal/tune"
 	"adit/host/internal/work"
 	"adit/host/internal/worker"
@@ -71,9 +72,9 @@ func (m *Miner) Run(ctx context.Context, out io.Writer) error {
 }
 
 // whatToMine gives no source for the demo, whose pool must suit the devices.
-func (m *Miner) whatToMine(journal *rig.Journal) (*algo.Algorithm, work.Source, error) {
+func (m *Miner) whatToMine(journal *rig.Journal) (*search.Algorithm, work.Source, error) {
 	if m.Config.Demo {
-		a, err := m.Config.OneAlgorithm(config.DefaultAlgorithm)
+		a, err := m.Config.OneAlgorithm(algo.Default)
 		return a, nil, err
 	}
 	if len(m.Config.Pools) == 0 {
@@ -88,7 +89,7 @@ func (m *Miner) whatToMine(journal *rig.Journal) (*algo.Algorithm, work.Source, 
 }
 
 // plan tunes the cards that need it, unless the run is too brief for that.
-func (m *Miner) plan(ctx context.Context, machine *device.Machine, a *algo.Algorithm) (device.Factories, error) {
+func (m *Miner) plan(ctx context.Context, machine *device.Machine, a *search.Algorithm) (device.Factories, error) {
 	factories, err := machine.Plan(a)
 	brief := m.Config.TimeLimit > 0 && m.Config.TimeLimit <= time.Minute
 	tuner := tune.Tuner{Screen: m.Screen, Saved: m.Saved, Version: m.Version}

@@ -8,17 +8,17 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"adit/host/config"
-	"adit/host/internal/algo"
 	"adit/host/internal/demopool"
 	"adit/host/internal/failover"
 	"adit/host/internal/rig"
+	"adit/host/internal/search"
 	"adit/host/internal/solo"
 	"adit/host/internal/stratum"
 	"adit/host/internal/work"
 )
 
 // CheckPools checks the pools' settings, and takes those with no algorithm to mine `fallback`. It does not connect.
-func (m *Miner) CheckPools(fallback *algo.Algorithm) error {
+func (m *Miner) CheckPools(fallback *search.Algorithm) error {
 	pools := slices.Clone(m.Config.Pools)
 	for i := range pools {
 		pools[i].Coin.Algorithm = cmp.Or(pools[i].Coin.Algorithm, fallback)
@@ -80,7 +80,7 @@ func (m *Miner) client(log *logrus.Logger, pool config.Pool, memory *stratum.Mem
 }
 
 // startDemo starts the built-in pool.
-func (m *Miner) startDemo(journal *rig.Journal, a *algo.Algorithm, onlyCPU bool) (*demopool.Pool, work.Source, error) {
+func (m *Miner) startDemo(journal *rig.Journal, a *search.Algorithm, onlyCPU bool) (*demopool.Pool, work.Source, error) {
 	coin := m.Config.Coin
 	coin.Algorithm = a
 	pool, err := demopool.Start(demopool.Config{Algorithm: a, Personal: coin.Personal, JobInterval: m.Config.DemoJobInterval, CPU: onlyCPU})

@@ -12,6 +12,7 @@ import (
 
 	"adit/cl"
 	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/internal/sample"
 )
 
@@ -30,7 +31,7 @@ func main() {
 	}
 }
 
-func plan(name, algorithm string) (*algo.Plan, error) {
+func plan(name, algorithm string) (*search.Plan, error) {
 	card := cards[strings.ToLower(strings.ReplaceAll(name, " ", ""))]
 	if card == nil {
 		return nil, fmt.Errorf("name one card: %s", strings.Join(slices.Sorted(maps.Keys(cards)), ", "))

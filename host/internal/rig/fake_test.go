@@ -14,8 +14,8 @@ import (
 	logtest "github.com/sirupsen/logrus/hooks/test"
 
 	"adit/cl"
-	"adit/host/internal/algo"
 	"adit/host/internal/device"
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 	"adit/host/internal/worker"
 )
@@ -24,12 +24,14 @@ import (
 const batchTime = 10 * time.Millisecond
 
 // puzzle has one solution for each header.
-var puzzle = &algo.Algorithm{
+var puzzle = &search.Algorithm{
 	Name:     "puzzle",
 	Protocol: work.Protocol{Dialect: work.Zcash},
 	Hash:     func(header, solution []byte) work.Hash { return work.SHA256(slices.Concat(header, solution)) },
-	Verify: func(header []byte, _ work.Personal, solution []byte) error {
-		if !bytes.Equal(solution, solve(header)) {
+	Unit:     search.Unit{CountsFinds: true},
+	FindsDue: func(*work.Job) float64 { return 0.25 },
+	Check: func(find work.Share, thorough bool) error {
+		if thorough && !bytes.Equal(find.Solution, solve(find.Header)) {
 			return errors.New("no solution")
 		}
 		return nil
@@ -51,7 +53,7 @@ func newJob(id string, content byte, freeBytes int) *work.Job {
 type fakeCard struct {
 	mutex sync.Mutex
 	// spoil, if set, changes each batch's finds.
-	spoil func([]algo.Find) []algo.Find
+	spoil func([]search.Find) []search.Find
 	// openErr fails every start, and testErr every repeated self-test.
 	openErr, testErr error
 	stalled          bool
@@ -152,7 +154,7 @@ func (w *fakeWorker) selfTest() {
 }
 
 func (w *fakeWorker) finish(batch worker.Task, leavesTask bool) {
-	finds := []algo.Find{{Position: batch.First, Solution: solve(batch.Job.HeaderAt(&puzzle.Protocol, batch.First))}}
+	finds := []search.Find{{Position: batch.First, Solution: solve(batch.Job.HeaderAt(&puzzle.Protocol, batch.First))}}
 	var stalled bool
 	w.card.with(func() {
 		if stalled = w.card.stalled; w.card.spoil != nil {

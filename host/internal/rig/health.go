@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/host/internal/worker"
 )
 
@@ -17,8 +17,6 @@ const (
 
 	// maxDrought is how many finds may be due with none seen. The odds against a sound card are e^-40.
 	maxDrought = 40
-	// leastSolutions is a safe floor for the solutions of a nonce: 48,5 has the fewest.
-	leastSolutions = 0.25
 )
 
 // health watches one worker for wrong results, and for none.
@@ -38,14 +36,9 @@ func (h *health) strike(fault error) error {
 }
 
 // count notes a finished batch. An error says that the worker should be replaced.
-func (h *health) count(a *algo.Algorithm, batch *worker.Result) error {
-	switch {
-	case len(batch.Finds) > 0:
+func (h *health) count(a *search.Algorithm, batch *worker.Result) error {
+	if h.due += float64(batch.Count) * a.FindsDue(batch.Job); len(batch.Finds) > 0 {
 		h.due = 0
-	case a.Verify != nil:
-		h.due += float64(batch.Count) * leastSolutions
-	default:
-		h.due += float64(batch.Count) / batch.Job.Target.Work()
 	}
 	if h.due < maxDrought {
 		return nil

@@ -20,12 +20,12 @@ func (r *Rig) Snapshot() *Snapshot {
 	defer r.mutex.Unlock()
 	a := r.config.Algorithm
 	s := &Snapshot{
-		Time: time.Now(), Uptime: time.Since(r.began), Algorithm: a.Name, Unit: a.Unit(),
+		Time: time.Now(), Uptime: time.Since(r.began), Algorithm: a.Name, Unit: a.Unit.Name,
 		Pool: r.status, Jobs: r.jobs, JobDelay: r.delays.last, LongestJobDelay: r.delays.longest,
 		Shares: r.totalShares(), Events: r.log.recent(), History: slices.Clone(r.history), OnlyCPU: r.config.OnlyCPU,
 	}
 	if r.offer != nil {
-		s.JobID, s.Difficulty = work.Printable(r.offer.job.ID), r.difficulty(r.offer.job)
+		s.JobID, s.Difficulty = work.Printable(r.offer.job.ID), a.Protocol.Difficulty(r.offer.job.Target)
 	}
 	var done float64
 	var mined time.Duration

@@ -22,8 +22,8 @@ import (
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/errgroup"
 
-	"adit/host/internal/algo"
 	"adit/host/internal/device"
+	"adit/host/internal/search"
 	"adit/host/internal/sensor"
 	"adit/host/internal/work"
 	"adit/host/internal/worker"
@@ -40,7 +40,7 @@ type Start func(ctx context.Context, progress func(worker.Progress)) (worker.Wor
 
 // Config describes a rig.
 type Config struct {
-	Algorithm *algo.Algorithm
+	Algorithm *search.Algorithm
 	Cards     []Card
 	Journal   *Journal
 	// SharesLimit, unless it is 0, ends Run after that many accepted shares. No share is sent while
@@ -182,7 +182,7 @@ func (r *Rig) SetJob(job *work.Job) {
 	r.mutex.Unlock()
 	r.wakeAll()
 	if job != nil {
-		r.log.about(routineTopic).Logf(level, "new job %.24s, difficulty %.4g", work.Printable(job.ID), r.difficulty(job))
+		r.log.about(routineTopic).Logf(level, "new job %.24s, difficulty %.4g", work.Printable(job.ID), r.config.Algorithm.Protocol.Difficulty(job.Target))
 	}
 }
 
@@ -235,15 +235,6 @@ func (r *Rig) wakeAll() {
 	for _, d := range r.devices {
 		trySend(d.wake, struct{}{})
 	}
-}
-
-// difficulty is in a pool's own measure for a hash, and in solutions a share for Equihash.
-func (r *Rig) difficulty(job *work.Job) float64 {
-	p := &r.config.Algorithm.Protocol
-	if p.Dialect == work.Zcash {
-		return job.Target.Work()
-	}
-	return job.Target.Work() / work.TargetFromDifficulty(1, p.Multiplier).Work()
 }
 
 // A throttle keeps a kind of line that can come by the thousand to one a second, and to one a minute

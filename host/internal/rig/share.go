@@ -11,7 +11,7 @@ import (
 	"adit/host/internal/worker"
 )
 
-// sampleEvery is how often a nonce's solutions are verified although they are no shares.
+// sampleEvery is how often a nonce's finds are checked thoroughly although they are no shares.
 const sampleEvery = 16
 
 var digits = regexp.MustCompile(`[\d.]+`)
@@ -20,16 +20,12 @@ var digits = regexp.MustCompile(`[\d.]+`)
 func (d *slot) check(batch Batch) error {
 	r := d.rig
 	batch.Findings = worker.Check(r.config.Algorithm, batch.Result, sampleEvery)
-	done := batch.Count
-	if r.config.Algorithm.Verify != nil {
-		done = uint64(batch.Sound)
-	}
 	shares := batch.Shares
 	r.locked(func() {
 		if limit := r.config.SharesLimit; limit > 0 {
 			shares = shares[:min(uint64(len(shares)), limit-r.accepted-r.totalShares().Pending)]
 		}
-		d.meter.Add(float64(done), batch.Busy)
+		d.meter.Add(r.config.Algorithm.Unit.Count(float64(batch.Count), float64(batch.Sound)), batch.Busy)
 		d.tally.Invalid += uint64(len(batch.Faults))
 		d.tally.Shares.Pending += uint64(len(shares))
 	})

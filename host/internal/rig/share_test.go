@@ -5,13 +5,13 @@ import (
 	"testing"
 	"time"
 
-	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 )
 
 func TestRateCountsEachSoundSolutionOnce(t *testing.T) {
 	twice := func(b *bench, _ *Config) {
-		b.cards[0].spoil = func(finds []algo.Find) []algo.Find { return append(finds, finds...) }
+		b.cards[0].spoil = func(finds []search.Find) []search.Find { return append(finds, finds...) }
 	}
 	onBench(t, 1, twice, func(t *testing.T, b *bench) {
 		b.SetJob(newJob("a", 1, 4))
@@ -24,8 +24,8 @@ func TestRateCountsEachSoundSolutionOnce(t *testing.T) {
 
 func TestHashCountsItsNoncesUntilTooManyWinnersAreMissing(t *testing.T) {
 	blind := func(b *bench, c *Config) {
-		c.Algorithm = &algo.Algorithm{Protocol: puzzle.Protocol, Hash: puzzle.Hash}
-		b.cards[0].spoil = func([]algo.Find) []algo.Find { return nil }
+		c.Algorithm = &search.Algorithm{Protocol: puzzle.Protocol, FindsDue: func(job *work.Job) float64 { return 1 / job.Target.Work() }}
+		b.cards[0].spoil = func([]search.Find) []search.Find { return nil }
 	}
 	onBench(t, 1, blind, func(t *testing.T, b *bench) {
 		// A winner is due each second.
@@ -46,7 +46,7 @@ func TestHashCountsItsNoncesUntilTooManyWinnersAreMissing(t *testing.T) {
 func TestShareThatIsBeingCheckedAtTheEndIsSent(t *testing.T) {
 	slowCheck := func(_ *bench, c *Config) {
 		c.Algorithm = new(*puzzle)
-		c.Algorithm.Verify = func([]byte, work.Personal, []byte) error {
+		c.Algorithm.Check = func(work.Share, bool) error {
 			time.Sleep(time.Second)
 			return nil
 		}

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 	"adit/host/internal/worker"
 )
@@ -62,9 +62,9 @@ func TestBadCardIsRestartedAndThenSetAside(t *testing.T) {
 		says   string
 	}{
 		"wrong results": {func(c *fakeCard) {
-			c.spoil = func(finds []algo.Find) []algo.Find { finds[0].Solution[0]++; return finds }
+			c.spoil = func(finds []search.Find) []search.Find { finds[0].Solution[0]++; return finds }
 		}, maxWrong, "keeps giving wrong results"},
-		"no results":         {func(c *fakeCard) { c.spoil = func([]algo.Find) []algo.Find { return nil } }, maxWrong, "found nothing"},
+		"no results":         {func(c *fakeCard) { c.spoil = func([]search.Find) []search.Find { return nil } }, maxWrong, "found nothing"},
 		"a failed self-test": {func(c *fakeCard) { c.testErr = &worker.Failure{Wrong: true, Text: "the self-test failed"} }, maxWrong, "self-test failed"},
 		"gone from the bus": {func(c *fakeCard) {
 			c.openErr = errors.New("no longer listed")
@@ -101,7 +101,7 @@ func TestBadCardIsRestartedAndThenSetAside(t *testing.T) {
 
 func TestOneWrongResultBringsASelfTestAndNoRestart(t *testing.T) {
 	spoilOne := func(b *bench, _ *Config) {
-		b.cards[0].spoil = func(finds []algo.Find) []algo.Find {
+		b.cards[0].spoil = func(finds []search.Find) []search.Find {
 			if finds[0].Position == 7 {
 				finds[0].Solution[0]++
 			}
@@ -127,7 +127,7 @@ func TestLoneCardOutlastsAFault(t *testing.T) {
 			c.current.end(worker.ErrDied)
 		}, 50 * time.Second},
 		"a burst of wrong results": {func(c *fakeCard) {
-			c.spoil = func(finds []algo.Find) []algo.Find { finds[0].Solution[0]++; return finds }
+			c.spoil = func(finds []search.Find) []search.Find { finds[0].Solution[0]++; return finds }
 		}, time.Second},
 	} {
 		onBench(t, 1, nil, func(t *testing.T, b *bench) {

@@ -13,6 +13,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 	"adit/internal/testenv"
 )
@@ -101,7 +102,7 @@ func TestTranscriptsReplay(t *testing.T) {
 type replay struct {
 	*peer
 	*transcript
-	algorithm *algo.Algorithm
+	algorithm *search.Algorithm
 	jobs      map[string]*work.Job
 	replayed  int
 }
@@ -209,10 +210,9 @@ func (r *replay) checkHash(share work.Share, want recordedShare) {
 	if share.Job.Target.MetBy(share.Hash) == tooHigh {
 		r.Errorf("share %d (%s) is on the wrong side of the target", want.ID, want.Verdict)
 	}
-	if verify := r.algorithm.Verify; verify != nil {
-		if err := verify(share.Header, share.Job.Personal, share.Solution); err != nil {
-			r.Errorf("share %d: %v", want.ID, err)
-		}
+	// A hash's Check would refuse the share that is too high.
+	if err := r.algorithm.Check(share, true); err != nil && (share.Solution != nil || !tooHigh) {
+		r.Errorf("share %d: %v", want.ID, err)
 	}
 }
 

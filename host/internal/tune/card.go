@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"adit/cl"
-	"adit/host/internal/algo"
 	"adit/host/internal/meter"
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 	"adit/host/internal/worker"
 )
@@ -22,9 +22,6 @@ const (
 	quickWinners = 64
 	// hopeless is how many times slower than its rival a run may be before it is cut short.
 	hopeless = 1.5
-	// A fast Equihash solver drops a few records, and not the same ones each time. So a setting may
-	// find one solution fewer than the first did, and one more for each lossAllowance.
-	lossAllowance = 64
 
 	// compilePatience is how long one program may take to compile.
 	compilePatience = 90 * time.Second
@@ -34,7 +31,7 @@ const (
 
 // A card runs trials on one device, in a worker that lives until one of them fails.
 type card struct {
-	algorithm *algo.Algorithm
+	algorithm *search.Algorithm
 	setup     worker.Setup
 	launch    worker.Launch
 	compilers *compilers
@@ -52,7 +49,7 @@ type card struct {
 }
 
 // newCard starts nothing yet. The setup's knobs are not used. There is room for so many processes that compile ahead.
-func newCard(a *algo.Algorithm, device *cl.DeviceInfo, setup worker.Setup, launch worker.Launch, room int) *card {
+func newCard(a *search.Algorithm, device *cl.DeviceInfo, setup worker.Setup, launch worker.Launch, room int) *card {
 	c := &card{algorithm: a, setup: setup, launch: launch, leastPatience: gpuPatience}
 	helpers := min(room, maxCompilers)
 	if !device.GPU {
@@ -79,7 +76,7 @@ func (c *card) unload() {
 	c.process, c.loaded = nil, nil
 }
 
-func (c *card) prepare(programs []algo.Program) { c.compilers.want(programs) }
+func (c *card) prepare(programs []search.Program) { c.compilers.want(programs) }
 
 func (c *card) measure(ctx context.Context, s *setting, thorough bool, toBeat float64) (rate float64, err error) {
 	defer func() {
@@ -100,7 +97,7 @@ func (c *card) measure(ctx context.Context, s *setting, thorough bool, toBeat fl
 	if thorough && count > fewestNonces {
 		count *= thoroughFactor
 	}
-	results, m, err := c.search(ctx, count, toBeat)
+	results, m, err := c.run(ctx, count, toBeat)
 	if err != nil {
 		return 0, err
 	}
@@ -141,10 +138,10 @@ func (c *card) load(ctx context.Context, s *setting) (err error) {
 
 // calibrate fits the trials' job to the device's speed.
 func (c *card) calibrate(ctx context.Context) error {
-	p := &c.algorithm.Protocol
-	c.job = &work.Job{Header: make([]byte, p.HeaderSize()), Personal: p.Personal, FreeBytes: 8, Coinbase: &work.Coinbase{ExtranonceSize: 4}}
+	personal := c.algorithm.Protocol.Personal
+	c.job = c.algorithm.TestJob(personal, work.Target{})
 	for count := max(c.process.Ready().Fit, 1); ; count *= 4 {
-		_, m, err := c.search(ctx, count, 0)
+		_, m, err := c.run(ctx, count, 0)
 		if err != nil {
 			return err
 		}
@@ -153,16 +150,12 @@ func (c *card) calibrate(ctx context.Context) error {
 			break
 		}
 	}
-	job := *c.job
-	job.Target = work.TargetFromWork(max(float64(c.nonces)/quickWinners, 1))
-	if c.job = &job; c.algorithm.Verify != nil {
-		job.Target = work.EasiestTarget()
-	}
+	c.job = c.algorithm.TestJob(personal, work.TargetFromWork(max(float64(c.nonces)/quickWinners, 1)))
 	return nil
 }
 
-// search runs the job's first nonces, and meters them by the worker's own clock.
-func (c *card) search(ctx context.Context, count uint64, toBeat float64) (results []*worker.Result, m meter.Meter, err error) {
+// run searches the job's first nonces, and meters them by the worker's own clock.
+func (c *card) run(ctx context.Context, count uint64, toBeat float64) (results []*worker.Result, m meter.Meter, err error) {
 	run, giveUp := worker.NewRun(c.process), make(chan struct{}, 1)
 	if toBeat > 0 {
 		time.AfterFunc(time.Duration(hopeless*float64(count)/toBeat*float64(time.Second)), func() { giveUp <- struct{}{} })
@@ -199,16 +192,13 @@ func (c *card) check(run []*worker.Result) error {
 	if c.found == nil {
 		c.found = found
 	}
-	due, allowed := 0, 0
+	due := 0
 	for _, position := range c.found {
 		if position < searched {
 			due++
 		}
 	}
-	if c.algorithm.Verify != nil {
-		allowed = 1 + due/lossAllowance
-	}
-	if len(found) < due-allowed {
+	if len(found) < due-c.algorithm.MayMiss(due) {
 		return fmt.Errorf("it loses solutions: %d found of %d", len(found), due)
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 	"adit/host/internal/worker"
 	"adit/internal/testenv"
@@ -47,7 +48,7 @@ func openCard(t *testing.T) (*card, *setting, *atomic.Int32) {
 
 func TestOneWorkerServesUntilATrialFails(t *testing.T) {
 	card, first, started := openCard(t)
-	second := &setting{knobs: algo.Knobs{"batch_size": "4096"}, plan: first.plan}
+	second := &setting{knobs: search.Knobs{"batch_size": "4096"}, plan: first.plan}
 	for _, s := range []*setting{first, second} {
 		if rate, err := card.measure(t.Context(), s, s == first, 0); err != nil || rate <= 0 {
 			t.Fatalf("rate %v, %v", rate, err)
@@ -58,7 +59,7 @@ func TestOneWorkerServesUntilATrialFails(t *testing.T) {
 		t.Fatalf("%v, after %d starts and %d winners", err, started.Load(), len(card.found))
 	}
 
-	if _, err := card.measure(t.Context(), &setting{knobs: algo.Knobs{"lanes": "none"}, plan: first.plan}, false, 0); err == nil {
+	if _, err := card.measure(t.Context(), &setting{knobs: search.Knobs{"lanes": "none"}, plan: first.plan}, false, 0); err == nil {
 		t.Error("a worker that failed gave a rate")
 	}
 	card.found = append(card.found, 0)
@@ -69,21 +70,21 @@ func TestOneWorkerServesUntilATrialFails(t *testing.T) {
 
 func TestWhatARunMayMiss(t *testing.T) {
 	// Here every find but that at position 999 is right.
-	verify := func(header []byte, _ work.Personal, _ []byte) error {
-		if header[132] == 999%256 && header[133] == 999/256 {
+	a := *must(algo.Lookup("48,5"))
+	a.Check = func(find work.Share, _ bool) error {
+		if find.Position == 999 {
 			return os.ErrInvalid
 		}
 		return nil
 	}
-	a := &algo.Algorithm{Protocol: work.Protocol{Dialect: work.Zcash}, Verify: verify, Hash: func(_, _ []byte) work.Hash { return work.Hash{} }}
-	card := &card{algorithm: a, job: &work.Job{Header: make([]byte, work.ZcashHeaderSize), FreeBytes: 8}}
-	var finds []algo.Find
+	card := &card{algorithm: &a, job: a.TestJob(work.Personal{}, work.Target{})}
+	var finds []search.Find
 	for position := range uint64(130) {
-		finds = append(finds, algo.Find{Position: position})
+		finds = append(finds, search.Find{Position: position})
 	}
 	for _, c := range []struct {
 		count uint64
-		finds []algo.Find
+		finds []search.Find
 		want  string
 	}{
 		{1000, finds, ""},
@@ -92,7 +93,7 @@ func TestWhatARunMayMiss(t *testing.T) {
 		{1000, slices.Concat(finds[4:], finds[4:]), "126 found of 130"},
 		{10, finds[1:10], ""},
 		{10, finds[2:10], "8 found of 10"},
-		{1000, append(slices.Clone(finds), algo.Find{Position: 999}), "wrong result"},
+		{1000, append(slices.Clone(finds), search.Find{Position: 999}), "wrong result"},
 	} {
 		err := card.check([]*worker.Result{{Job: card.job, Count: c.count, Finds: c.finds}})
 		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
@@ -107,9 +108,9 @@ func TestCompilersFillTheCacheAndOutliveABadProgram(t *testing.T) {
 	setup.CacheDir = t.TempDir()
 	compilers := newCompilers(setup, card.launch, 2)
 	defer compilers.close()
-	programs := []algo.Program{{Source: "no C"}}
+	programs := []search.Program{{Source: "no C"}}
 	for _, name := range []string{"a", "b", "a", "c", "d"} {
-		programs = append(programs, algo.Program{Source: "kernel void " + name + "() {}"})
+		programs = append(programs, search.Program{Source: "kernel void " + name + "() {}"})
 	}
 	compilers.want(programs)
 	compilers.await(t.Context(), programs)

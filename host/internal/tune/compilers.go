@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/host/internal/worker"
 )
 
@@ -30,22 +30,22 @@ type compilers struct {
 	mu sync.Mutex
 	// changed is signalled when a program is done.
 	changed *sync.Cond
-	waiting []algo.Program
+	waiting []search.Program
 	// done has each program that was begun, and says whether it has ended.
-	done map[algo.Program]bool
+	done map[search.Program]bool
 	busy int
 	idle []*worker.Process
 }
 
 func newCompilers(setup worker.Setup, launch worker.Launch, limit int) *compilers {
-	c := &compilers{setup: setup, launch: launch, limit: limit, done: map[algo.Program]bool{}}
+	c := &compilers{setup: setup, launch: launch, limit: limit, done: map[search.Program]bool{}}
 	c.changed = sync.NewCond(&c.mu)
 	c.ctx, c.stop = context.WithCancel(context.Background())
 	return c
 }
 
 // want replaces the programs that wait.
-func (c *compilers) want(programs []algo.Program) {
+func (c *compilers) want(programs []search.Program) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.waiting = programs
@@ -69,9 +69,9 @@ func (c *compilers) dispatch() {
 	}
 }
 
-func (c *compilers) compile(process *worker.Process, program algo.Program) {
+func (c *compilers) compile(process *worker.Process, program search.Program) {
 	setup, watch := c.setup, worker.Watch{Starting: compilePatience}
-	setup.OnlyCompile = []algo.Program{program}
+	setup.OnlyCompile = []search.Program{program}
 	var err error
 	if process == nil {
 		process, err = c.launch(c.ctx, setup, watch)
@@ -91,7 +91,7 @@ func (c *compilers) compile(process *worker.Process, program algo.Program) {
 }
 
 // await waits for those of the programs that are begun or about to be.
-func (c *compilers) await(ctx context.Context, programs []algo.Program) {
+func (c *compilers) await(ctx context.Context, programs []search.Program) {
 	defer context.AfterFunc(ctx, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -99,7 +99,7 @@ func (c *compilers) await(ctx context.Context, programs []algo.Program) {
 	})()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	coming := func(program algo.Program) bool {
+	coming := func(program search.Program) bool {
 		done, begun := c.done[program]
 		return !done && (begun || slices.Contains(c.waiting, program))
 	}

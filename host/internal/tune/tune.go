@@ -1,7 +1,7 @@
 // Package tune finds a device's fastest knobs by trying them on it, and saves them.
 //
 // Of identical cards it tunes one (tune.go). It measures each start (the stored knobs, the whole designs, and each
-// variant's defaults), and climbs from the best one choice at a time, as its Plan offers them (search.go). Every trial
+// variant's defaults), and climbs from the best one choice at a time, as its Plan offers them (climb.go). Every trial
 // runs in a worker process, passes the self-test, and searches the same nonces as the first; one that finds less is
 // refused (card.go). At the end the winner has to beat the first start once more.
 //

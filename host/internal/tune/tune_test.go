@@ -13,12 +13,13 @@ import (
 	"adit/host/internal/algo"
 	"adit/host/internal/device"
 	"adit/host/internal/knobs"
+	"adit/host/internal/search"
 	"adit/internal/testenv"
 )
 
-func mustPlan(t *testing.T, user algo.Knobs, saved *knobs.Saved, algorithm string, cards ...cl.DeviceInfo) device.Factories {
+func mustPlan(t *testing.T, user search.Knobs, saved *knobs.Saved, algorithm string, cards ...cl.DeviceInfo) device.Factories {
 	t.Helper()
-	m := &device.Machine{Config: &config.Config{Entries: []config.Entry{{Knobs: user}}}, Saved: saved}
+	m := &device.Machine{Config: &config.Config{Entries: []config.Entry{{Sourced: user.From("rig.toml")}}}, Saved: saved}
 	m.Log, _ = logtest.NewNullLogger()
 	for i := range cards {
 		if m.Chosen = append(m.Chosen, &device.Device{Index: i, Info: &cards[i]}); !cards[i].GPU {
@@ -63,9 +64,9 @@ func TestWhichCardsAreTunedUnasked(t *testing.T) {
 
 func TestSavedKnobsComeAfterTheUsersAndBeforeTheRest(t *testing.T) {
 	saved := savedIn(t)
-	mustSave(t, saved, mustPlan(t, nil, saved, "sha256d", testenv.A770)[0], Result{Knobs: algo.Knobs{"local_size": "32", "nonces_per_item": "3"}})
+	mustSave(t, saved, mustPlan(t, nil, saved, "sha256d", testenv.A770)[0], Result{Knobs: search.Knobs{"local_size": "32", "nonces_per_item": "3"}})
 
-	settings := mustPlan(t, algo.Knobs{"local_size": "96"}, must(knobs.Load(saved.Path)), "sha256d", testenv.A770)[0].Settings
+	settings := mustPlan(t, search.Knobs{"local_size": "96"}, must(knobs.Load(saved.Path)), "sha256d", testenv.A770)[0].Settings
 	best, next := settings[0].Plan.Knobs, settings[1].Plan.Knobs
 	if best["search.local_size"] != "96" || best["nonces_per_item"] != "3" || next["nonces_per_item"] == "3" {
 		t.Errorf("first %v, then %v", best, next)
@@ -73,15 +74,15 @@ func TestSavedKnobsComeAfterTheUsersAndBeforeTheRest(t *testing.T) {
 }
 
 func TestEveryWholeDesignIsRacedWithoutTheUsersBatchSize(t *testing.T) {
-	f := mustPlan(t, algo.Knobs{"batch_size": "1"}, nil, "zhash", testenv.A770)[0]
+	f := mustPlan(t, search.Knobs{"batch_size": "1"}, nil, "zhash", testenv.A770)[0]
 	key := f.Settings[0].Key()
 	starts, designs := (&Tuning{Factory: f}).starts()
 
 	plan := must(f.Algorithm.Plan(f.Info, nil, key.MemoryLimit))
-	if want := append([]algo.Knobs{{}}, plan.Trials[0]...); fmt.Sprint(designs) != fmt.Sprint(want) {
+	if want := append([]search.Knobs{{}}, plan.Designs...); fmt.Sprint(designs) != fmt.Sprint(want) {
 		t.Errorf("the designs are %v, not %v", designs, want)
 	}
-	if slices.ContainsFunc(append(starts, key.UserKnobs), func(k algo.Knobs) bool { return k["batch_size"]+k["optimizer"] != "" }) {
+	if slices.ContainsFunc(append(starts, key.UserKnobs), func(k search.Knobs) bool { return k["batch_size"]+k["optimizer"] != "" }) {
 		t.Errorf("the batch size or the last resort is among %v or %v", starts, key.UserKnobs)
 	}
 }

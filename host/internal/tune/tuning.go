@@ -10,11 +10,11 @@ import (
 	"sync"
 	"time"
 
-	"adit/host/internal/algo"
 	"adit/host/internal/console"
 	"adit/host/internal/device"
 	"adit/host/internal/knobs"
 	"adit/host/internal/report"
+	"adit/host/internal/search"
 )
 
 var errTunedAlready = errors.New("the settings for less memory are tuned already")
@@ -55,7 +55,9 @@ func (t *Tuning) search(ctx context.Context, devices int) (Result, error) {
 	key, setup := t.Settings[0].Key(), t.Setup
 	setup.MaxMemory = key.MemoryLimit
 	task := task{
-		pinned: key.UserKnobs, plan: func(given algo.Knobs) (*algo.Plan, error) { return t.Algorithm.Plan(t.Info, given, key.MemoryLimit) },
+		pinned: key.UserKnobs, plan: func(given search.Knobs) (*search.Plan, error) {
+			return t.Algorithm.Plan(t.Info, given, key.MemoryLimit)
+		},
 		limit: t.tuner.Limit - time.Since(t.began).Truncate(time.Second), whileCool: t.Heat.WhileCool, heard: t.hear,
 	}
 	task.starts, task.designs = t.starts()
@@ -67,16 +69,16 @@ func (t *Tuning) search(ctx context.Context, devices int) (Result, error) {
 }
 
 // starts takes the stored settings, and the defaults that keep the first one's variant or its lanes. Each
-// start is compiled from scratch, and one that changes both seldom wins. Equihash's designs are the default
-// one and those that its plan offers first; a hash's are its variants, which are starts already.
-func (t *Tuning) starts() (starts, designs []algo.Knobs) {
+// start is compiled from scratch, and one that changes both seldom wins. The designs are the default one and
+// those that its plan offers, if it offers any.
+func (t *Tuning) starts() (starts, designs []search.Knobs) {
 	settings := t.Settings
 	if defaults := settings[0].Untuned(); len(defaults) > 0 {
 		if t.tuner.FromDefaults {
 			settings = defaults
 		}
-		if choices := defaults[0].Plan.Trials; t.Algorithm.Verify != nil && len(choices) > 0 {
-			for _, design := range slices.Concat([]algo.Knobs{nil}, choices[0]) {
+		if others := defaults[0].Plan.Designs; len(others) > 0 {
+			for _, design := range slices.Concat([]search.Knobs{nil}, others) {
 				designs = append(designs, defaults[0].Knobs.With(design))
 			}
 		}
@@ -154,12 +156,12 @@ func (t *Tuning) progressLine() string {
 	return fmt.Sprintf("%s %d tried, best %s: %s on %v", console.Bar(fraction), tried, t.rate(t.best), t.Algorithm.Name, t.Device)
 }
 
-// rate names Equihash's for what it is: trials compare nonces, since the solutions in a few vary by chance.
+// rate names what trials compare: nonces, since the finds in a few vary by chance.
 func (t *Tuning) rate(nonces float64) string {
-	if t.Algorithm.Verify != nil {
+	if t.Algorithm.Unit.CountsFinds {
 		return fmt.Sprintf("%.4g nonces/s", nonces)
 	}
-	return console.Rate(nonces, t.Algorithm.Unit())
+	return console.Rate(nonces, t.Algorithm.Unit.Name)
 }
 
 func (t *Tuning) gain() string {

@@ -49,6 +49,14 @@ func (p *Protocol) HeaderSize() int {
 	}
 }
 
+// Difficulty gives a target as the dialect's pools speak of it: in solutions a share for Zcash's.
+func (p *Protocol) Difficulty(target Target) float64 {
+	if p.Dialect == Zcash {
+		return target.Work()
+	}
+	return target.Work() / TargetFromDifficulty(1, p.Multiplier).Work()
+}
+
 // WithLength puts a solution behind its CompactSize length, as it stands in a block or a share.
 // No Equihash solution reaches 64 KiB.
 func WithLength(solution []byte) []byte {

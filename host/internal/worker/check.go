@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 )
 
@@ -19,9 +19,9 @@ type Findings struct {
 	Faults []error
 }
 
-// Check hashes every find of a result, and verifies those that meet the job's target. Of the other
-// solutions it verifies those at every sampleEvery'th position.
-func Check(a *algo.Algorithm, result *Result, sampleEvery uint64) (findings Findings) {
+// Check hashes and checks every find of a result. It is thorough with those that meet the job's target, and
+// with those at every sampleEvery'th position.
+func Check(a *search.Algorithm, result *Result, sampleEvery uint64) (findings Findings) {
 	job := result.Job
 	type identity struct {
 		position uint64
@@ -36,17 +36,11 @@ func Check(a *algo.Algorithm, result *Result, sampleEvery uint64) (findings Find
 		}
 		seen[id] = true
 
-		header := job.HeaderAt(&a.Protocol, find.Position)
-		hash := a.Hash(header, find.Solution)
-		wins := job.Target.MetBy(hash)
-		var err error
-		switch {
-		case find.Position-result.First >= result.Count:
+		share := shareOf(a, job, find)
+		wins := job.Target.MetBy(share.Hash)
+		err := a.Check(share, wins || find.Position%sampleEvery == 0)
+		if find.Position-result.First >= result.Count {
 			err = fmt.Errorf("it is outside the batch of %d from %d", result.Count, result.First)
-		case a.Verify == nil && !job.Target.NearlyMetBy(hash):
-			err = fmt.Errorf("its hash %x is far from the target", hash)
-		case a.Verify != nil && (wins || find.Position%sampleEvery == 0):
-			err = a.Verify(header, job.Personal, find.Solution)
 		}
 		if err != nil {
 			findings.Faults = append(findings.Faults, fmt.Errorf("position %d: %w", find.Position, err))
@@ -54,14 +48,20 @@ func Check(a *algo.Algorithm, result *Result, sampleEvery uint64) (findings Find
 		}
 		findings.Sound++
 		if wins {
-			findings.Shares = append(findings.Shares, work.Share{Job: job, Position: find.Position, Header: header, Solution: find.Solution, Hash: hash})
+			findings.Shares = append(findings.Shares, share)
 		}
 	}
 	return findings
 }
 
+// shareOf hashes a find, which may not meet the target.
+func shareOf(a *search.Algorithm, job *work.Job, find search.Find) work.Share {
+	header := job.HeaderAt(&a.Protocol, find.Position)
+	return work.Share{Job: job, Position: find.Position, Header: header, Solution: find.Solution, Hash: a.Hash(header, find.Solution)}
+}
+
 // selfTest searches the known answers. The searcher must have nothing in flight.
-func selfTest(a *algo.Algorithm, answers []algo.KnownAnswer, searcher algo.Searcher, heartbeat func(*Result)) error {
+func selfTest(a *search.Algorithm, answers []search.KnownAnswer, searcher search.Searcher, heartbeat func(*Result)) error {
 	if len(answers) == 0 {
 		return fmt.Errorf("%s has no known answers to test a device with", a.Name)
 	}
@@ -86,12 +86,12 @@ func selfTest(a *algo.Algorithm, answers []algo.KnownAnswer, searcher algo.Searc
 		return &Failure{Wrong: true, Text: fmt.Sprintf("the self-test failed: a wrong result at %v", faults[0])}
 	}
 	for i, known := range answers {
-		missing := slices.DeleteFunc(slices.Clone(known.Want), func(want algo.Find) bool {
+		missing := slices.DeleteFunc(slices.Clone(known.Want), func(want search.Find) bool {
 			return slices.ContainsFunc(found[i], func(s work.Share) bool {
 				return s.Position == want.Position && bytes.Equal(s.Solution, want.Solution)
 			})
 		})
-		if len(missing) > known.MayMiss {
+		if len(missing) > a.MayMiss(len(known.Want)) {
 			return &Failure{Wrong: true, Text: fmt.Sprintf("the self-test failed: the device missed %d of the %d results of a test job", len(missing), len(known.Want))}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"adit/cl"
 	"adit/host/internal/algo"
+	"adit/host/internal/search"
 )
 
 // childArgument starts the program as a worker. The number of the pipe for its messages follows:
@@ -96,7 +97,7 @@ func (c *child) serve(nap func(time.Duration)) error {
 		return &Failure{NoDevice: true, Text: fmt.Sprintf("the driver no longer lists %s; `adit doctor` may say why", setup.Device.Name)}
 	}
 	cards[at].AskFreeMemory()
-	device, err := algo.OpenDevice(cards[at], setup.CacheDir)
+	device, err := search.OpenDevice(cards[at], setup.CacheDir)
 	if err != nil {
 		return &Failure{NoDevice: true, Text: err.Error()}
 	}
@@ -111,7 +112,7 @@ func (c *child) serve(nap func(time.Duration)) error {
 }
 
 // run works with one Setup until the next comes.
-func (c *child) run(device *algo.Device, info *cl.DeviceInfo, setup Setup) error {
+func (c *child) run(device *search.Device, info *cl.DeviceInfo, setup Setup) error {
 	if len(setup.OnlyCompile) > 0 {
 		err := device.Compile(setup.OnlyCompile)
 		if err == nil {
@@ -143,7 +144,7 @@ func (c *child) run(device *algo.Device, info *cl.DeviceInfo, setup Setup) error
 	if err != nil {
 		return err
 	}
-	if err := c.search(a, plan.KnownAnswers, searcher, ready); err != nil {
+	if err := c.work(a, plan.KnownAnswers, searcher, ready); err != nil {
 		return err
 	}
 	searcher.Close()

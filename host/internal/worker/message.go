@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"adit/cl"
-	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 )
 
@@ -65,7 +65,7 @@ func (l *Listing) find(ref Ref) int {
 type Setup struct {
 	Device    Ref
 	Algorithm string
-	Knobs     algo.Knobs
+	Knobs     search.Knobs
 	MaxMemory uint64
 	// Overcommit lets the plan take more than the driver says is free.
 	Overcommit bool
@@ -77,7 +77,7 @@ type Setup struct {
 	Punctual bool
 	// OnlyCompile makes the child put these programs in the cache, and run nothing. Once it is Ready
 	// it takes no order but another Setup.
-	OnlyCompile []algo.Program
+	OnlyCompile []search.Program
 }
 
 // Progress says how far a child has come towards Ready.
@@ -90,7 +90,7 @@ type Progress struct {
 // Ready describes a child that has passed its self-test.
 type Ready struct {
 	// Knobs holds every value in force.
-	Knobs algo.Knobs
+	Knobs search.Knobs
 	// Fit is the number of positions in a batch, as far as the child can tell yet.
 	Fit uint64
 	// CopyRate is in bytes a second, read and written together. It is 0 without Setup.Profile.
@@ -127,8 +127,8 @@ type Report struct {
 type Result struct {
 	Task         uint64
 	First, Count uint64
-	Finds        []algo.Find
-	Launches     []algo.Launch
+	Finds        []search.Find
+	Launches     []search.Launch
 	// Took is the time since the batch before it finished or, on an idle device, since it was queued.
 	Took time.Duration
 	// Longest is the most of that time that any one batch took.

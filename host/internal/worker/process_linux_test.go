@@ -14,7 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"adit/cl"
-	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 	"adit/internal/testenv"
 )
@@ -54,7 +54,7 @@ func TestKnobsReachTheLaunchesOfOneChild(t *testing.T) {
 	l, setup := launch(t)
 	lister := l.spare.Load()
 	var steps []Progress
-	setup.Profile, setup.Knobs = true, algo.Knobs{"local_size": "32"}
+	setup.Profile, setup.Knobs = true, search.Knobs{"local_size": "32"}
 	p := open(t, l, setup, Watch{Progress: func(step Progress) { steps = append(steps, step) }})
 	if p != lister || len(steps) < 3 || !steps[len(steps)-1].Testing {
 		t.Errorf("the lister was not used again, or the steps were %v", steps)
