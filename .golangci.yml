@@ -149,7 +149,7 @@ linters:
             - "!$test"
             - "!**/{cmd/adit,host/config,internal/sample,internal/testenv,host}/*.go"
             - "!**/host/internal/{checkup,miner,bench,tune,lines,output,report,console,api,rig,device,knobs,worker,demopool,proxy,stratum,solo,failover,algo,algo/*,search,doctor,search/searchtest}/*.go"
-          allow: [adit/internal/wholefile$]
+          allow: [adit/internal/wholefile$, adit/internal/dynlib$]
 
   exclusions:
     generated: strict

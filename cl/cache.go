@@ -3,11 +3,12 @@ package cl
 import (
 	"bytes"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"adit/internal/wholefile"
 )
 
 // cacheFormat is the version of an entry: a SHA-256 of the driver's binary, then the binary.
@@ -32,7 +33,9 @@ func (c *Context) BuildCached(dir, source, options string) (*Program, error) {
 		return nil, err
 	}
 	if binary, err := program.binary(); err == nil && len(binary) > 0 {
-		_ = writeEntry(path, binary)
+		// Identical cards may write the same entry at once.
+		sum := sha256.Sum256(binary)
+		_ = wholefile.Write(path, slices.Concat(sum[:], binary), 0o600)
 	}
 	return program, nil
 }
@@ -48,24 +51,4 @@ func readEntry(path string) []byte {
 		return nil
 	}
 	return binary
-}
-
-// writeEntry renames a finished file into place, since identical cards write the same entry at once.
-func writeEntry(path string, binary []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), "partial-*")
-	if err != nil {
-		return err
-	}
-	sum := sha256.Sum256(binary)
-	_, err = file.Write(slices.Concat(sum[:], binary))
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return nil
 }

@@ -1,5 +1,5 @@
 // Package cl is OpenCL 1.2 for Go, loaded at run time and without cgo, on 64-bit Linux and Windows.
-// It knows nothing of mining, and imports nothing else of the project.
+// It knows nothing of mining, and of the project imports only dynlib and wholefile.
 //
 // A driver never keeps Go memory: transfers either block, or go to a HostBuffer.
 package cl
@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"sync"
 	"unsafe"
+
+	"adit/internal/dynlib"
 
 	"github.com/ebitengine/purego"
 )
@@ -32,12 +34,12 @@ func declare(name string) *function {
 
 // load opens the library and finds every declared function, once.
 var load = sync.OnceValue(func() error {
-	library, err := openLibrary()
+	library, err := dynlib.Open("libOpenCL.so.1", "OpenCL.dll")
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrNoLoader, err)
 	}
 	for _, f := range functions {
-		if f.address, err = findSymbol(library, f.name); err != nil {
+		if f.address, err = library.Symbol(f.name); err != nil {
 			return fmt.Errorf("the OpenCL loader lacks %s, which is in OpenCL 1.2: %w", f.name, err)
 		}
 	}

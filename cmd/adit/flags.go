@@ -43,6 +43,11 @@ func (s *shared) run(c *cli.Context, command func(*host.Host) error) error {
 	return s.runWithArguments(c, command)
 }
 
+// action is run, as a command's Action.
+func (s *shared) action(command func(*host.Host, *cli.Context) error) cli.ActionFunc {
+	return func(c *cli.Context) error { return s.run(c, func(h *host.Host) error { return command(h, c) }) }
+}
+
 // runWithArguments is run for a command that has checked its arguments itself.
 func (s *shared) runWithArguments(c *cli.Context, command func(*host.Host) error) error {
 	settings, err := config.Load(s.configFile, s.settings)

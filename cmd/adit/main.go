@@ -1,7 +1,6 @@
 // Adit is a GPU miner for Equihash and for the Groestl, SHA-256 and Keccak coins.
 //
-// This package holds the flags and the exit codes, with a file for each command. What a command
-// does is in package host.
+// This package holds the flags, the help and the exit codes. What a command does is in package host.
 package main
 
 import (

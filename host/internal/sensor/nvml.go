@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"sync"
 
+	"adit/internal/dynlib"
+
 	"github.com/ebitengine/purego"
 )
 
@@ -30,10 +32,11 @@ const (
 )
 
 // systemNVML is nil where the library is missing or its driver is not running.
-var systemNVML = sync.OnceValue(func() *nvml { return loadNVML(nvmlLibrary) })
+var systemNVML = sync.OnceValue(func() *nvml { return loadNVML("libnvidia-ml.so.1") })
 
+// loadNVML takes the library's name on Linux.
 func loadNVML(name string) *nvml {
-	library, err := openLibrary(name)
+	library, err := dynlib.Open(name, "nvml.dll")
 	if err != nil {
 		return nil
 	}
@@ -49,7 +52,7 @@ func loadNVML(name string) *nvml {
 		"nvmlDeviceGetMemoryInfo":           &n.memoryInfo,
 		"nvmlDeviceGetDisplayActive":        &n.displayActive,
 	} {
-		if address, err := findSymbol(library, symbol); err == nil {
+		if address, err := library.Symbol(symbol); err == nil {
 			purego.RegisterFunc(function, address)
 		} else {
 			refuseCalls(function)

@@ -10,7 +10,7 @@ import (
 
 func standInNVML(t *testing.T, options ...string) string {
 	t.Helper()
-	library := filepath.Join(t.TempDir(), nvmlLibrary)
+	library := filepath.Join(t.TempDir(), "libnvidia-ml.so.1")
 	options = append(options, "-shared", "-fPIC", "-o", library, "testdata/nvml.c")
 	if out, err := exec.Command(testenv.Tool(t, "cc"), options...).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
@@ -49,7 +49,7 @@ func TestAFunctionThatNVMLLacksCostsOnlyItsReading(t *testing.T) {
 
 func TestUnusableNVMLReadsAsMissing(t *testing.T) {
 	for name, library := range map[string]string{
-		"no library": filepath.Join(t.TempDir(), nvmlLibrary),
+		"no library": filepath.Join(t.TempDir(), "libnvidia-ml.so.1"),
 		"no driver":  standInNVML(t, "-DINIT=NVML_ERROR_DRIVER_NOT_LOADED"),
 	} {
 		if got := show(loadNVML(library).read("0000:01:00.0")); got != "" {

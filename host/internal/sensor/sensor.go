@@ -1,5 +1,5 @@
 // Package sensor reads a card's temperature, power, fan, clocks and free memory: Intel's and AMD's from
-// Linux's files, and NVIDIA's through NVML. It changes nothing on a card, and imports nothing of the project.
+// Linux's files, and NVIDIA's through NVML. It changes nothing on a card, and of the project imports only dynlib.
 package sensor
 
 import (
