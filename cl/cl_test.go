@@ -116,6 +116,14 @@ func TestErrorsNameTheCallAndTheCode(t *testing.T) {
 	}
 }
 
+func TestOutOfResourcesIsAWantOfMemoryOnlyBeforeKernelsRun(t *testing.T) {
+	for call, want := range map[string]bool{"clCreateBuffer": true, "clEnqueueWriteBuffer": true, "clEnqueueNDRangeKernel": false, "clFinish": false} {
+		if got := cl.OutOfMemory(&cl.Error{Call: call, Code: cl.OutOfResources}); got != want {
+			t.Errorf("from %s: %v", call, got)
+		}
+	}
+}
+
 func TestADeviceDescribesItself(t *testing.T) {
 	d := testenv.Device(t)
 	if d.Name == "" || strings.ContainsRune(d.Name, 0) || !strings.HasPrefix(d.Version, "OpenCL ") || len(d.Extensions) == 0 ||

@@ -13,18 +13,22 @@ type Code int32
 const (
 	deviceNotFound    Code = -1
 	allocationFailed  Code = -4
-	outOfResources    Code = -5
+	OutOfResources    Code = -5
 	outOfHostMemory   Code = -6
 	BuildFailed       Code = -11
 	invalidBufferSize Code = -61
 	platformNotFound  Code = -1001
 )
 
-// OutOfMemory says whether an error is one of those that drivers give when a buffer does not fit.
-// It may come from the buffer's first use, and not from making it.
+// OutOfMemory says whether an error is one of those that drivers give when a buffer does not fit. It may come from
+// the buffer's first use, and not from making it. Once kernels run, OutOfResources does not count: Intel's and NVIDIA's
+// drivers also give it for a kernel that has hung or faulted.
 func OutOfMemory(err error) bool {
-	code, _ := errors.AsType[Code](err)
-	return code == allocationFailed || code == outOfResources || code == outOfHostMemory || code == invalidBufferSize
+	e, is := errors.AsType[*Error](err)
+	if is && e.Code == OutOfResources {
+		return e.Call == createBuffer.name || e.Call == enqueueMapBuffer.name || e.Call == enqueueWriteBuffer.name
+	}
+	return is && (e.Code == allocationFailed || e.Code == outOfHostMemory || e.Code == invalidBufferSize)
 }
 
 // codeNames has those that this package's calls can give.

@@ -178,6 +178,17 @@ func TestAFailedAllocationLeadsToASmallerLayout(t *testing.T) {
 	}
 }
 
+func TestAFaultyKernelLeadsToAnotherVariant(t *testing.T) {
+	t.Parallel()
+	c := newCard(t)
+	c.set("faults_once", 1)
+	m := c.run("selftest", "-a", "jha").start()
+	m.await("falling back to variant .*CL_OUT_OF_RESOURCES")
+	if table := m.finish(); !strings.HasSuffix(table, " ok\n") {
+		t.Error(table)
+	}
+}
+
 // brokenDriver gives a folder of drivers: PoCL, and one that crashes as it is loaded once a file exists.
 func brokenDriver(t *testing.T) (vendors, trigger string) {
 	t.Helper()

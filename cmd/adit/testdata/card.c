@@ -47,6 +47,9 @@ static void *create_buffer(void *context, uint64_t flags, size_t size, void *hos
 
 // Each launch takes a millisecond or more, and adds a byte to the file "launches".
 static int enqueue_kernel(void *queue, void *kernel, unsigned axes, void *offset, void *global, void *local, unsigned waits, void *list, void *event) {
+    char fault[4096];
+    snprintf(fault, sizeof fault, "%s/faults_once", getenv("CARD"));
+    if (unlink(fault) == 0) return -5; // CL_OUT_OF_RESOURCES
     FILE *launches = open_file("launches", "a");
     fputc('.', launches), fclose(launches), usleep(1000);
     return ((__typeof__(enqueue_kernel) *)driver[ENQUEUE_KERNEL])(queue, kernel, axes, offset, global, local, waits, list, event);

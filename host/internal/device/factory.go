@@ -69,7 +69,7 @@ func (f *Factory) Start(ctx context.Context, progress func(worker.Progress)) (wo
 	if f.settled {
 		f.Watch.Progress = progress
 		w, err := f.attempt(ctx)
-		if !errors.Is(err, worker.ErrNoMemory) {
+		if shortage(err) == nil {
 			return w, err
 		}
 		f.Unsettle()
@@ -89,7 +89,7 @@ func (f *Factory) Start(ctx context.Context, progress func(worker.Progress)) (wo
 // Unsettle has the next start plan anew, and gives it the time to compile.
 func (f *Factory) Unsettle() { f.settled, f.Setup.Overcommit, f.Watch.Starting = false, false, 0 }
 
-// settle tries the settings in turn.
+// settle tries the settings in turn. A failure that may be the kernels' is put down to memory only once every variant has had it.
 func (f *Factory) settle(ctx context.Context, progress func(worker.Progress)) (worker.Worker, error) {
 	tellTwins := f.gate.pass(ctx)
 	defer f.gate.open()
@@ -120,21 +120,29 @@ func (f *Factory) settle(ctx context.Context, progress func(worker.Progress)) (w
 		case ctx.Err() != nil, errors.Is(err, worker.ErrNoDevice):
 			// No other setting helps a card that cannot be reached.
 			return nil, err
-		case f.Shrink(err):
-		case len(f.Settings) == 1:
-			return nil, err
-		default:
+		case errors.Is(err, worker.ErrNoMemory) && f.Shrink(err):
+		case len(f.Settings) > 1:
 			f.Settings = f.Settings[1:]
 			f.Log.Warnf("device %d: falling back to %v, since %v failed: %v", f.Index, f.Settings[0], best, err)
+		case !f.Shrink(err):
+			return nil, err
 		}
 	}
+}
+
+// shortage gives the failure in err if a want of memory may have caused it, and otherwise nil.
+func shortage(err error) *worker.Failure {
+	if failure, is := errors.AsType[*worker.Failure](err); is && (failure.NoMemory || failure.NoResources) {
+		return failure
+	}
+	return nil
 }
 
 // Shrink answers a want of memory with the settings of a smaller layout. It says whether there is
 // reason to try again.
 func (f *Factory) Shrink(err error) bool {
-	failure, is := errors.AsType[*worker.Failure](err)
-	if !is || !failure.NoMemory {
+	failure := shortage(err)
+	if failure == nil {
 		return false
 	}
 	// If even the smallest layout is more than is free, the driver may still make room.

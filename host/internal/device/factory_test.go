@@ -196,3 +196,32 @@ func TestACardThatIsTooSmallIsNoMistakeOfTheUsers(t *testing.T) {
 		t.Errorf("with a knob that a card which fits cannot take: %v", err)
 	}
 }
+
+func TestOutOfResourcesBlamesTheKernelsBeforeTheMemory(t *testing.T) {
+	a := mustLookUp(t, "zhash")
+	first := mustPlan(t, config.Config{}, a, testenv.A770)[0].Settings
+	for name, c := range map[string]struct {
+		fails  func(attempt int) bool
+		chosen func(knobs.Setting) bool
+	}{
+		"one variant is faulty": {
+			func(attempt int) bool { return attempt == 0 },
+			func(s knobs.Setting) bool { return maps.Equal(s.Knobs, first[1].Knobs) },
+		},
+		"the memory is short": {
+			func(attempt int) bool { return attempt < len(first) },
+			func(s knobs.Setting) bool { return s.Plan.MemoryBytes < first[0].Plan.MemoryBytes },
+		},
+	} {
+		f, attempt := mustPlan(t, config.Config{}, a, testenv.A770)[0], -1
+		f.Launch = func(context.Context, worker.Setup, worker.Watch) (*worker.Process, error) {
+			if attempt++; c.fails(attempt) {
+				return nil, &worker.Failure{NoResources: true}
+			}
+			return &worker.Process{}, nil
+		}
+		if _, err := f.Start(t.Context(), nil); err != nil || !c.chosen(f.Settings[0]) {
+			t.Errorf("%s: %v, with %v", name, err, f.Settings[0].Knobs)
+		}
+	}
+}

@@ -42,7 +42,7 @@ func ServeIfChild() {
 		}()
 		err = c.serve(orders.nap)
 	}
-	failure := &Failure{Text: err.Error(), NoMemory: cl.OutOfMemory(err)}
+	failure := &Failure{Text: err.Error(), NoMemory: cl.OutOfMemory(err), NoResources: errors.Is(err, cl.OutOfResources)}
 	errors.As(err, &failure)
 	c.send(message{Failure: failure})
 	os.Exit(1)

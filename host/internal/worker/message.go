@@ -159,6 +159,8 @@ type Failure struct {
 	Wrong bool
 	// NoDevice and NoMemory make it an ErrNoDevice or an ErrNoMemory.
 	NoDevice, NoMemory bool
+	// NoResources without NoMemory may mean a faulty kernel as well as a want of memory.
+	NoResources bool
 	// FreeBytes is set if the plan was not tried, since the driver says that only so much is free.
 	FreeBytes uint64
 }
