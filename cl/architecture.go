@@ -14,6 +14,9 @@ const (
 	VendorNVIDIA = 0x10de
 )
 
+// VendorNames are the words for them in configs and on the command line.
+var VendorNames = map[uint32]string{VendorIntel: "intel", VendorAMD: "amd", VendorNVIDIA: "nvidia"}
+
 // A Family is a generation of one vendor's GPUs.
 type Family string
 

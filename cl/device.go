@@ -53,12 +53,6 @@ const (
 	deviceIDIntel             = 0x4251
 )
 
-// A Platform is one vendor's driver.
-type Platform struct {
-	id   uintptr
-	Name string
-}
-
 // A Device is a card, or a processor, of one platform.
 type Device struct {
 	id uintptr
@@ -105,37 +99,51 @@ type DeviceInfo struct {
 // Has says whether the device lists an extension.
 func (d *DeviceInfo) Has(extension string) bool { return slices.Contains(d.Extensions, extension) }
 
-// Platforms loads OpenCL and lists its drivers. With a loader and no driver, the list is empty.
-func Platforms() ([]*Platform, error) {
-	if err := load(); err != nil {
-		return nil, err
-	}
-	ids, err := listIDs(getPlatformIDs, platformNotFound)
-	if err != nil {
-		return nil, err
-	}
-	platforms := make([]*Platform, len(ids))
-	for i, id := range ids {
-		name, err := queryText(getPlatformInfo, id, platformName)
-		if err != nil {
-			return nil, err
-		}
-		platforms[i] = &Platform{id: id, Name: name}
-	}
-	return platforms, nil
+// A Listing is what the system's OpenCL drivers offer, in their own order.
+type Listing struct {
+	Devices []DeviceInfo
+	// NoLoader says that the system has no OpenCL library.
+	NoLoader bool
+	// Problems are the errors met on the way. The devices of other drivers are listed all the same.
+	Problems []string
 }
 
-// Devices lists the platform's devices, which may be none.
-func (p *Platform) Devices() ([]*Device, error) {
-	ids, err := listIDs(getDeviceIDs, deviceNotFound, p.id, deviceTypeAll)
+// List loads OpenCL and asks every driver, and gives the devices themselves too. With a loader and no driver, there are none.
+func List() (listing Listing, all []*Device) {
+	if err := load(); err != nil {
+		return Listing{NoLoader: errors.Is(err, errNoLoader), Problems: []string{err.Error()}}, nil
+	}
+	platforms, err := listIDs(getPlatformIDs, platformNotFound)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", p.Name, err)
+		return Listing{Problems: []string{err.Error()}}, nil
+	}
+	for _, platform := range platforms {
+		devices, err := devicesOf(platform)
+		if err != nil {
+			listing.Problems = append(listing.Problems, err.Error())
+		}
+		for _, device := range devices {
+			all, listing.Devices = append(all, device), append(listing.Devices, device.DeviceInfo)
+		}
+	}
+	return listing, all
+}
+
+// devicesOf lists one driver's devices, which may be none.
+func devicesOf(platform uintptr) ([]*Device, error) {
+	name, err := queryText(getPlatformInfo, platform, platformName)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := listIDs(getDeviceIDs, deviceNotFound, platform, deviceTypeAll)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	devices := make([]*Device, len(ids))
 	for i, id := range ids {
-		devices[i] = &Device{id: id, DeviceInfo: DeviceInfo{Platform: p.Name}}
+		devices[i] = &Device{id: id, DeviceInfo: DeviceInfo{Platform: name}}
 		if err := devices[i].describe(); err != nil {
-			return nil, fmt.Errorf("%s: %w", p.Name, err)
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		devices[i].describeExtensions()
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/ebitengine/purego"
 )
 
-// ErrNoLoader means that the system has no OpenCL library at all.
-var ErrNoLoader = errors.New("no OpenCL loader is installed")
+// errNoLoader means that the system has no OpenCL library at all.
+var errNoLoader = errors.New("no OpenCL loader is installed")
 
 // A function is one entry point of the library.
 type function struct {
@@ -36,7 +36,7 @@ func declare(name string) *function {
 var load = sync.OnceValue(func() error {
 	library, err := dynlib.Open("libOpenCL.so.1", "OpenCL.dll")
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrNoLoader, err)
+		return fmt.Errorf("%w: %w", errNoLoader, err)
 	}
 	for _, f := range functions {
 		if f.address, err = library.Symbol(f.name); err != nil {

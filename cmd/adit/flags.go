@@ -27,8 +27,8 @@ func (s *shared) flags(shown string, own ...cli.Flag) []cli.Flag {
 	for _, o := range config.Options {
 		record := func(value string) { s.settings = append(s.settings, config.Setting{Name: o.Name, Value: value}) }
 		own = append(own, eachName(cli.GenericFlag{
-			Name: o.Name, Aliases: o.Aliases, Usage: o.Help, Category: string(o.Group),
-			Hidden: !slices.Contains(names, o.Name) && !slices.Contains(names, string(o.Group)),
+			Name: o.Name, Aliases: o.Aliases, Usage: o.Help, Category: o.Group,
+			Hidden: !slices.Contains(names, o.Name) && !slices.Contains(names, o.Group),
 			Value:  &recorder{isSwitch: o.IsSwitch(), record: record},
 		})...)
 	}

@@ -1,6 +1,6 @@
 // Package config turns a TOML file and command-line flags into one checked Config. Both go through
 // the same table of Options, so each setting has one name, one parser and one help text. It also
-// knows where the program keeps its own files. The package may import algo, work and wholefile.
+// knows where the program keeps its own files. The package may import algo, search, work and wholefile.
 package config
 
 import (

@@ -13,8 +13,9 @@ type Option struct {
 	// Aliases are further flags: short ones, and other miners' names.
 	Aliases []string
 	// Help shows the value's placeholder in backquotes. An option without one is a switch.
-	Help  string
-	Group Group
+	Help string
+	// Group is its heading in the help.
+	Group string
 
 	// One of these is set.
 	set     func(*Config, string) error
@@ -24,18 +25,6 @@ type Option struct {
 // IsSwitch says whether the flag stands without a value.
 func (o *Option) IsSwitch() bool { return !strings.Contains(o.Help, "`") }
 
-// A Group is a heading of the help.
-type Group string
-
-// The groups.
-const (
-	AlgorithmGroup Group = "Algorithm"
-	DeviceGroup    Group = "Devices"
-	PoolGroup      Group = "Pools"
-	MiningGroup    Group = "Mining"
-	OutputGroup    Group = "Output"
-)
-
 var (
 	redirects  = []string{"same-host", "any", "never"}
 	logFormats = []string{"text", "json"}
@@ -43,12 +32,12 @@ var (
 
 // Options lists every setting.
 var Options = slices.Concat(
-	group(AlgorithmGroup,
+	group("Algorithm",
 		option("algo a", "the algorithm's `NAME`; 'adit algos' lists them", (*Config).setAlgorithm),
 		option("coin", "a coin's `NAME` or ticker: sets the algorithm and the personalization", (*Config).setCoin),
 		option("pers", "the 8 characters of `TEXT` that tell one Equihash coin from another, or auto for the pool's", into(parsePersonal, func(c *Config) *string { return &c.pers })),
 	),
-	group(DeviceGroup,
+	group("Devices",
 		option("devices d", "comma-separated `LIST` of device numbers, PCI addresses or vendors", into(parseList, func(c *Config) *[]string { return &c.Devices })),
 		option("variant", "use the variant `NAME` of the algorithm, in place of Adit's choice; 'adit algos' lists them", into(parseWord, func(c *Config) *string { return &c.Variant })),
 		option("max-memory", "the `SIZE` of memory to use at most on each device, such as 2.5GiB", into(parseSize, func(c *Config) *uint64 { return &c.MaxMemory })),
@@ -57,7 +46,7 @@ var Options = slices.Concat(
 			into(parseCelsius, func(c *Config) **float64 { return &c.TempLimit })),
 		option("stall-limit", "restart a device that finishes nothing for `SECONDS` (15)", into(parseSeconds, func(c *Config) *duration { return &c.StallLimit })),
 	),
-	group(PoolGroup,
+	group("Pools",
 		poolOption("url o pool", "a pool's or node's `URL`; repeat it for backup pools", into(parseText, func(p *Pool) *string { return &p.URL })),
 		poolOption("user u", "the `USER`, often WALLET.WORKER", into(parseText, func(p *Pool) *string { return &p.User })),
 		poolOption("pass p", "the `PASSWORD`, passed on as typed", into(parseVerbatim, func(p *Pool) *string { return &p.Pass })),
@@ -73,7 +62,7 @@ var Options = slices.Concat(
 		poolOption("cookie-file", "solo: the node's cookie `FILE`, in place of a user and password", into(parseText, func(p *Pool) *string { return &p.CookieFile })),
 		poolOption("block-dir", "solo: the `FOLDER` that keeps found blocks", into(parseText, func(p *Pool) *string { return &p.BlockDir })),
 	),
-	group(MiningGroup,
+	group("Mining",
 		option("demo", "mine on a built-in test pool, which earns nothing", into(parseSwitch, func(c *Config) *bool { return &c.Demo })),
 		option("demo-job-interval", "`SECONDS` between the demo pool's jobs (10)", into(parseJobInterval, func(c *Config) *duration { return &c.DemoJobInterval })),
 		option("time-limit", "stop after `SECONDS` of mining; also a benchmark's length", into(parseSeconds, func(c *Config) *duration { return &c.TimeLimit })),
@@ -83,7 +72,7 @@ var Options = slices.Concat(
 		option("api apiport", "serve the web page, JSON and metrics at `ADDRESS`; a port alone serves only this machine", into(parseAddress, func(c *Config) *string { return &c.API })),
 		option("ccminer-api b api-bind", "serve ccminer's monitoring protocol at `ADDRESS`", into(parseAddress, func(c *Config) *string { return &c.CcminerAPI })),
 	),
-	group(OutputGroup,
+	group("Output",
 		option("log-file logfile", "also write the log to `FILE`, rotated at 10 MiB", into(parseText, func(c *Config) *string { return &c.LogFile })),
 		option("log-format", "the log's `FORMAT`: text or json", into(oneOf(logFormats...), func(c *Config) *string { return &c.LogFormat })),
 		option("no-color nocolor", "no colour, even on a terminal", into(parseSwitch, func(c *Config) *bool { return &c.NoColor })),
@@ -92,7 +81,7 @@ var Options = slices.Concat(
 	),
 )
 
-func group(g Group, options ...Option) []Option {
+func group(g string, options ...Option) []Option {
 	for i := range options {
 		options[i].Group = g
 	}

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,26 +112,13 @@ func Sid(t testing.TB) (words []string, versions string) {
 func Device(t testing.TB) *cl.Device {
 	t.Helper()
 	wanted, chosen := os.LookupEnv("ADIT_TEST_PLATFORM")
-	platforms, err := cl.Platforms()
-	if err != nil {
-		t.Fatalf("%v; `scripts/test` installs one", err)
-	}
 	if !chosen {
 		wanted = "Portable Computing Language"
 	}
-	var other *cl.Device
-	for _, platform := range platforms {
-		devices, err := platform.Devices()
-		if err != nil || len(devices) == 0 {
-			continue
-		}
-		if strings.Contains(platform.Name, wanted) {
-			return devices[0]
-		}
-		other = devices[0]
+	listing, devices := cl.List()
+	at := slices.IndexFunc(devices, func(d *cl.Device) bool { return strings.Contains(d.Platform, wanted) })
+	if len(devices) == 0 || at < 0 && chosen {
+		t.Fatalf("no OpenCL device of the platform %q %v; `scripts/test` installs PoCL", wanted, listing.Problems)
 	}
-	if other == nil || chosen {
-		t.Fatalf("no OpenCL device of the platform %q", wanted)
-	}
-	return other
+	return devices[max(at, 0)]
 }

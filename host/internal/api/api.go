@@ -1,6 +1,6 @@
 // Package api shows a running rig to people and programs: a web page, JSON, Prometheus' metrics, a
 // health check, and ccminer's text protocol. Everything is read-only, and made from one snapshot.
-// It may import rig and work.
+// It may import rig, sensor and work.
 package api
 
 import (

@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"adit/host/internal/rig"
+	"adit/host/internal/sensor"
 )
 
 const (
@@ -96,7 +97,7 @@ func ccminerThreads(_ Miner, s *rig.Snapshot) string {
 			"GPU", d.Index, "BUS", busNumber(d.PCI), "CARD", d.Name, "TEMP", reading(d.Sensors.Celsius, 1, 1),
 			"POWER", reading(d.Sensors.Watts, 1e3, 0), "FAN", reading(d.Sensors.FanPercent, 1, 0), "RPM", reading(d.Sensors.FanRPM, 1, 0),
 			"GPUF", reading(d.Sensors.CoreMHz, 1, 0), "MEMF", reading(d.Sensors.MemoryMHz, 1, 0),
-			"KHS", fixed(d.Rate/1e3, 2), "KHW", reading(perWatt(d.Rate, d.Sensors.Watts), 1e-3, 5),
+			"KHS", fixed(d.Rate/1e3, 2), "KHW", reading(sensor.PerWatt(d.Rate, d.Sensors.Watts), 1e-3, 5),
 			"ACC", d.Shares.Accepted, "REJ", d.Shares.Rejected, "HWF", d.Invalid, "HS", fixed(d.Rate, 2)))
 	}
 	return records.String()

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"adit/host/internal/rig"
+	"adit/host/internal/sensor"
 )
 
 // The shapes under /api/v1, which outside programs rely on: fields may be added, and none changed.
@@ -100,7 +101,7 @@ func (m Miner) summarize(s *rig.Snapshot) summary {
 		Version: m.Version, Time: s.Time, UptimeSeconds: s.Uptime.Seconds(),
 		Algorithm: s.Algorithm, Unit: s.Unit, Trouble: s.Trouble(),
 		Rate: s.Rate, AverageRate: s.AverageRate, PoolRate: s.PoolRate,
-		Watts: s.Watts(), RatePerWatt: perWatt(s.Rate, s.Watts()), Shares: shares(s.Shares),
+		Watts: s.Watts(), RatePerWatt: sensor.PerWatt(s.Rate, s.Watts()), Shares: shares(s.Shares),
 		Pool: pool{
 			URL: s.Pool.URL, User: s.Pool.User, Connected: s.Pool.Connected, Problem: s.Pool.Problem, Message: s.Pool.Message,
 			Job: s.JobID, Difficulty: s.Difficulty, Jobs: s.Jobs,
@@ -110,7 +111,7 @@ func (m Miner) summarize(s *rig.Snapshot) summary {
 			return device{
 				Index: d.Index, Name: d.Name, Vendor: d.Vendor, PCI: d.PCI, Driver: d.Driver, Variant: d.Variant,
 				State: string(d.State), Detail: d.Detail, RetrySeconds: retrySeconds(&d),
-				Rate: d.Rate, AverageRate: d.AverageRate, RatePerWatt: perWatt(d.Rate, d.Sensors.Watts),
+				Rate: d.Rate, AverageRate: d.AverageRate, RatePerWatt: sensor.PerWatt(d.Rate, d.Sensors.Watts),
 				Shares: shares(d.Shares), Invalid: d.Invalid, Restarts: d.Restarts, sensors: sensors(d.Sensors),
 			}
 		}),
@@ -141,11 +142,4 @@ func retrySeconds(d *rig.Device) *float64 {
 		return nil
 	}
 	return new(d.RetryIn.Seconds())
-}
-
-func perWatt(rate float64, watts *float64) *float64 {
-	if watts == nil || *watts <= 0 {
-		return nil
-	}
-	return new(rate / *watts)
 }

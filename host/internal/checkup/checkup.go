@@ -48,14 +48,14 @@ type listing struct {
 // Examine begins a checkup with the doctor's findings.
 func Examine(ctx context.Context, screen *console.Console) (*Checkup, doctor.Report) {
 	c := &Checkup{screen: screen}
-	findings := doctor.Examine(doctor.OpenCL{Needs: unmetNeeds, List: func(env ...string) doctor.Listing { return c.list(ctx, env) }})
+	findings := doctor.Examine(doctor.OpenCL{Needs: unmetNeeds, List: func(env ...string) cl.Listing { return c.list(ctx, env) }})
 	for line := range strings.Lines(findings.String()) {
 		c.note(&c.Findings, strings.TrimSuffix(line, "\n"))
 	}
 	return c, findings
 }
 
-func (c *Checkup) list(ctx context.Context, env []string) doctor.Listing {
+func (c *Checkup) list(ctx context.Context, env []string) cl.Listing {
 	ctx, cancel := context.WithTimeout(ctx, listPatience)
 	defer cancel()
 	listed, err := worker.List(ctx, c.screen.Log, env...)
@@ -67,7 +67,7 @@ func (c *Checkup) list(ctx context.Context, env []string) doctor.Listing {
 		listed.Problems = []string{fmt.Sprintf("it crashes: %v", err)}
 	}
 	c.Listings = append(c.Listings, listing{report.Public(strings.Join(env, " ")), listed.Devices, report.Public(strings.Join(listed.Problems, "; "))})
-	return doctor.Listing(listed)
+	return cl.Listing(listed)
 }
 
 // unmetNeeds lists the algorithms that do not fit a device even in their smallest layout.

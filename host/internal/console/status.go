@@ -188,10 +188,10 @@ func fan(s sensor.Reading) string {
 	return reading(s.FanRPM, " rpm")
 }
 
-// PerWatt is a rate over a power, which is work a joule.
+// PerWatt shows a rate over a power.
 func PerWatt(rate float64, watts *float64, unit string) string {
-	if watts == nil || *watts <= 0 {
-		return missing
+	if perJoule := sensor.PerWatt(rate, watts); perJoule != nil {
+		return Rate(*perJoule, strings.TrimSuffix(unit, "s")+"J")
 	}
-	return Rate(rate / *watts, strings.TrimSuffix(unit, "s")+"J")
+	return missing
 }

@@ -1,6 +1,6 @@
 // Package demopool is a small real Stratum server on loopback, for --demo and for tests. It serves
 // any algorithm, and judges each share on a header that it builds itself from the miner's words:
-// it shares no protocol code with package stratum. It may import algo and work.
+// it shares no protocol code with package stratum. It may import search and work.
 package demopool
 
 import (

@@ -5,11 +5,12 @@
 //  3. Each Factory starts its device's workers, and falls back until one passes the self-test (factory.go, gate.go).
 //
 // Whatever loads a card heeds its HeatGuard (heat.go). Of the project the package may import knobs, config, worker,
-// sensor, doctor, algo, work and cl.
+// sensor, doctor, algo, search, work and cl.
 package device
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -56,21 +57,14 @@ const (
 
 func (k Kind) String() string { return [...]string{"GPU", "integrated GPU", "CPU"}[k] }
 
-var vendors = []struct {
-	name  string
-	id    uint32
-	words []string
-}{
-	{"intel", cl.VendorIntel, []string{"intel"}},
-	{"amd", cl.VendorAMD, []string{"amd", "advanced micro devices"}},
-	{"nvidia", cl.VendorNVIDIA, []string{"nvidia"}},
-}
-
 func vendorOf(info *cl.DeviceInfo) string {
+	if name, known := cl.VendorNames[info.VendorID]; known && info.GPU {
+		return name
+	}
 	text := strings.ToLower(work.Printable(info.Vendor))
-	for _, v := range vendors {
-		if info.GPU && info.VendorID == v.id || slices.ContainsFunc(v.words, func(word string) bool { return strings.Contains(text, word) }) {
-			return v.name
+	for _, name := range slices.Sorted(maps.Values(cl.VendorNames)) {
+		if strings.Contains(strings.ReplaceAll(text, "advanced micro devices", "amd"), name) {
+			return name
 		}
 	}
 	return text

@@ -31,7 +31,8 @@ func TestEachDeviceGetsItsOwnKnobs(t *testing.T) {
 }
 
 func TestIdenticalCardsCompileAsOne(t *testing.T) {
-	renamed := testenv.IntelGPU("Intel(R) Graphics [0x56a5]", 0x56a5, "0000:0b:00.0", 5783)
+	renamed := testenv.A380
+	renamed.Name, renamed.PCI = "Intel(R) Graphics [0x56a5]", "0000:0b:00.0"
 	if f := mustPlan(t, config.Config{}, mustLookUp(t, "sha256d"), testenv.A770, testenv.A380, renamed); f[1].gate != f[2].gate || f[0].gate == f[1].gate {
 		t.Error("identical cards do not compile as one")
 	}

@@ -13,17 +13,10 @@ import (
 	"adit/cl"
 )
 
-// A Listing is what OpenCL lists, as a process that may crash or hang has found it.
-type Listing struct {
-	Devices  []cl.DeviceInfo
-	NoLoader bool
-	Problems []string
-}
-
 // OpenCL is the doctor's way to the drivers and to what the miner asks of a device.
 type OpenCL struct {
 	// List asks the drivers, with these variables added to the environment.
-	List func(env ...string) Listing
+	List func(env ...string) cl.Listing
 	// Needs lists the algorithms that a device has too little memory for.
 	Needs func(*cl.DeviceInfo) []Need
 }
@@ -42,7 +35,7 @@ func Examine(openCL OpenCL) Report { return examine(thisMachine(), openCL) }
 type exam struct {
 	machine
 	OpenCL
-	Listing
+	cl.Listing
 	entries []entry
 	report  Report
 }

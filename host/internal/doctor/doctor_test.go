@@ -16,9 +16,9 @@ type testRig struct {
 	files   fstest.MapFS
 	env     map[string]string
 	locked  []string
-	listing Listing
+	listing cl.Listing
 	// alone is what each driver's library lists when it is the only one.
-	alone map[string]Listing
+	alone map[string]cl.Listing
 }
 
 func (r *testRig) write(name, text string) {
@@ -84,7 +84,7 @@ var (
 
 // soundRig has one working card of each vendor.
 func soundRig() *testRig {
-	r := &testRig{files: fstest.MapFS{}, env: map[string]string{}, listing: Listing{Devices: []cl.DeviceInfo{arc, radeon, geforce}}}
+	r := &testRig{files: fstest.MapFS{}, env: map[string]string{}, listing: cl.Listing{Devices: []cl.DeviceInfo{arc, radeon, geforce}}}
 	r.write(r.plug(arc.PCI, 0x030000, 0x8086, 0x56a0, "i915", 16<<30)+"/drm/renderD128/dev", "226:128")
 	r.write(r.plug(radeon.PCI, 0x030000, 0x1002, 0x73bf, "amdgpu", 256<<20)+"/drm/renderD129/dev", "226:129")
 	r.plug(geforce.PCI, 0x030200, 0x10de, 0x2504, "nvidia", 256<<20)
@@ -113,7 +113,7 @@ func (r *testRig) empty(devices ...cl.DeviceInfo) {
 
 func (r *testRig) openCL() OpenCL {
 	return OpenCL{
-		List: func(env ...string) Listing {
+		List: func(env ...string) cl.Listing {
 			if len(env) == 0 {
 				return r.listing
 			}
@@ -134,7 +134,7 @@ func TestDiagnoses(t *testing.T) {
 	}{
 		{"a sound rig", func(*testRig) {}, 0, []string{"0000:03:00.0 Intel(R) Arc", "0000:06:00.0 AMD Radeon RX 6800", "12 GiB"}},
 		{"a driver that gives no address", func(r *testRig) { r.listing.Devices[1].PCI = "" }, 0, nil},
-		{"no loader", func(r *testRig) { r.listing = Listing{NoLoader: true} }, 1, []string{"sudo apt install ocl-icd-libopencl1"}},
+		{"no loader", func(r *testRig) { r.listing = cl.Listing{NoLoader: true} }, 1, []string{"sudo apt install ocl-icd-libopencl1"}},
 		{"no Intel runtime", func(r *testRig) { r.unlist(0x8086); r.remove(arcLibrary, icdFolder+"/intel.icd") },
 			1, []string{"0000:03:00.0 Intel [8086:56a0]", "sudo apt install intel-opencl-icd"}},
 		{"an entry left by a removed runtime", func(r *testRig) { r.unlist(0x1002); r.remove(amdLibrary) },
@@ -201,12 +201,12 @@ func TestDiagnoses(t *testing.T) {
 		{"Ryzen graphics with little memory", func(r *testRig) { r.listing.Devices[1].Name, r.listing.Devices[1].MemoryBytes = "gfx1036", 512<<20 },
 			0, []string{"too little memory for main"}},
 		{"one driver crashes the list", func(r *testRig) {
-			r.listing = Listing{Problems: []string{"signal: segmentation fault"}}
-			r.alone = map[string]Listing{
+			r.listing = cl.Listing{Problems: []string{"signal: segmentation fault"}}
+			r.alone = map[string]cl.Listing{
 				arcLibrary: {Devices: []cl.DeviceInfo{arc}}, amdLibrary: r.listing, "libnvidia-opencl.so.1": {Devices: []cl.DeviceInfo{geforce}},
 			}
 		}, 1, []string{"the driver " + amdLibrary, "segmentation fault", "amdocl64_60200_66.icd.off", "RTX 3060"}},
-		{"drivers hang only together", func(r *testRig) { r.listing = Listing{Problems: []string{"no answer in 30s"}} }, 1, []string{"no answer in 30s"}},
+		{"drivers hang only together", func(r *testRig) { r.listing = cl.Listing{Problems: []string{"no answer in 30s"}} }, 1, []string{"no answer in 30s"}},
 		{"no card, and a CPU runtime", func(r *testRig) { r.empty(pocl) }, 0, []string{"on the processor"}},
 		{"nothing at all", func(r *testRig) { r.empty() }, 1, []string{"sudo dnf install pocl"}},
 	} {
@@ -229,7 +229,7 @@ func TestWindowsCardWithoutItsDriver(t *testing.T) {
 		{address: geforce.PCI, vendor: nvidia, driver: "nvlddmkm"},
 		{address: arc.PCI, vendor: intel, driver: "BasicDisplay"},
 	}}
-	r := testRig{listing: Listing{Devices: []cl.DeviceInfo{geforce}}}
+	r := testRig{listing: cl.Listing{Devices: []cl.DeviceInfo{geforce}}}
 	expect(t, examine(m, r.openCL()), 1, "Windows' basic one", "Intel's own site")
 }
 

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"adit/cl"
 )
 
 const icdFolder = "/etc/OpenCL/vendors"
@@ -110,7 +112,7 @@ func (e *exam) checkDrivers() {
 	}
 	// One bad driver can take the whole list with it, so each is tried alone.
 	faults := e.report.Faults()
-	var sound Listing
+	var sound cl.Listing
 	for _, n := range e.entries {
 		alone := e.List(Only(n.library)...)
 		sound.Devices = append(sound.Devices, alone.Devices...)

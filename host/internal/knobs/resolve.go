@@ -46,7 +46,7 @@ type layer struct {
 
 // Resolve lists what to try, best first: within the limit or, if nothing fits that, in the least memory that the
 // card allows. A knob of the user's that cannot work gives a *config.Error that names its place. Any other error
-// is the card's own, such as an *algo.MemoryError.
+// is the card's own, such as an *search.MemoryError.
 func Resolve(r Request) ([]Setting, error) {
 	within := func(limit uint64) ([]Setting, error) {
 		bounded := r

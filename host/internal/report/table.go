@@ -14,14 +14,8 @@ import (
 func (f *File) WriteTables(w io.Writer) error {
 	rows := make([][]any, len(f.Results))
 	for i, r := range f.Results {
-		power, efficiency := "-", "-"
-		if r.Watts > 0 {
-			power, efficiency = fmt.Sprintf("%.0f W", r.Watts), console.PerWatt(r.Rate, &r.Watts, r.Unit)
-		}
-		rows[i] = []any{
-			r.Algorithm, r.Variant, r.Index, r.Device, console.Rate(r.Rate, r.Unit), fmt.Sprintf("%.1f%%", 100*r.Spread),
-			power, efficiency, humanize.IBytes(r.MemoryBytes), r.Invalid,
-		}
+		shown := newRow(&r, f, "", r.Unit)
+		rows[i] = []any{r.Algorithm, r.Variant, r.Index, r.Device, shown.Rate, shown.Spread, shown.Power, shown.PerWatt, humanize.IBytes(r.MemoryBytes), r.Invalid}
 	}
 	err := console.Table(w, []string{"Algorithm", "Variant", ">#", "Device", ">Rate", ">Spread", ">Power", ">Per watt", ">Memory", ">Invalid"}, rows)
 	for _, r := range f.Results {

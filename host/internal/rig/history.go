@@ -54,21 +54,14 @@ func (d *slot) rate() float64 {
 }
 
 func (r *Rig) keepHistory(ctx context.Context) {
-	ticker := time.NewTicker(historyEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case now := <-ticker.C:
-			r.locked(func() {
-				sample := Sample{Time: now}
-				for _, d := range r.devices {
-					sample.Rates = append(sample.Rates, d.rate())
-				}
-				r.history = appendRecent(r.history, sample, maxHistory)
-			})
-		}
+	for work.Sleep(ctx, historyEvery) {
+		r.locked(func() {
+			sample := Sample{Time: time.Now()}
+			for _, d := range r.devices {
+				sample.Rates = append(sample.Rates, d.rate())
+			}
+			r.history = appendRecent(r.history, sample, maxHistory)
+		})
 	}
 }
 

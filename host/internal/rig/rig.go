@@ -1,5 +1,5 @@
 // Package rig runs the devices of one machine on one Source: it hands out jobs, checks shares on the
-// CPU, watches the workers and counts. It may import device, worker, algo, meter, sensor and work, and never calls OpenCL.
+// CPU, watches the workers and counts. It may import device, worker, search, meter, sensor and work, and never calls OpenCL.
 //
 // A job and a share take these steps:
 //

@@ -9,6 +9,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"adit/host/internal/meter"
+	"adit/host/internal/work"
 	"adit/host/internal/worker"
 )
 
@@ -84,7 +85,7 @@ func (d *slot) run(ctx context.Context) {
 		if time.Since(began) > recoveredTime && d.started {
 			rest = firstRest
 		}
-		if d.setAside(err, rest); !sleep(ctx, rest) {
+		if d.setAside(err, rest); !work.Sleep(ctx, rest) {
 			return
 		}
 		d.rig.locked(func() { d.tally.State, d.tally.Detail, d.tally.Restarts = Starting, "", d.tally.Restarts+1 })
@@ -114,19 +115,9 @@ func (d *slot) keepWorker(ctx context.Context, faults *record) error {
 		}
 		d.rig.log.Warnf("%v: %v; restarting it in %v", d, err, pause)
 		d.rig.locked(func() { d.tally.State, d.tally.Detail, d.tally.Restarts = Restarting, err.Error(), d.tally.Restarts+1 })
-		if !sleep(ctx, pause) {
+		if !work.Sleep(ctx, pause) {
 			return err
 		}
-	}
-}
-
-// sleep says whether the whole time passed.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 

@@ -9,8 +9,6 @@ import (
 	"adit/configs"
 )
 
-var vendors = map[uint32]string{cl.VendorIntel: "intel", cl.VendorAMD: "amd", cl.VendorNVIDIA: "nvidia"}
-
 // Facts gives what the rows of configs/tuning.toml are chosen by.
 func (a *Algorithm) Facts(card *cl.DeviceInfo) configs.Facts {
 	is, localKiB := card.Architecture(), int(card.LocalBytes>>10)
@@ -19,7 +17,7 @@ func (a *Algorithm) Facts(card *cl.DeviceInfo) configs.Facts {
 		"compute_units": card.ComputeUnits, "memory_mib": int(card.MemoryBytes >> 20), "local_kib": localKiB,
 	}
 	if card.GPU {
-		facts["kind"], facts["vendor"] = "gpu", vendors[card.VendorID]
+		facts["kind"], facts["vendor"] = "gpu", cl.VendorNames[card.VendorID]
 	}
 	if SpeaksPTX(card) {
 		facts["isa"] = "ptx"

@@ -109,3 +109,11 @@ func scaled(value *float64, per float64) *float64 {
 	}
 	return new(*value / per)
 }
+
+// PerWatt is a rate over a power, which is work a joule. It is nil without a reading.
+func PerWatt(rate float64, watts *float64) *float64 {
+	if watts == nil || *watts <= 0 {
+		return nil
+	}
+	return new(rate / *watts)
+}

@@ -64,7 +64,7 @@ func (f *follower) follow(ctx context.Context) error {
 // miner has gone, and four of those shut out submitblock. Nor may it ask by getbestblockhash, which
 // a node's rpcwhitelist need not allow.
 func (f *follower) awaitNews(ctx context.Context, current *candidate) error {
-	if !sleep(ctx, f.timing.gap) {
+	if !work.Sleep(ctx, f.timing.gap) {
 		return ctx.Err()
 	}
 	for began := time.Now(); time.Since(began) < f.timing.refresh; {

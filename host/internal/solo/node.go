@@ -162,7 +162,7 @@ func (n *Node) Run(ctx context.Context, sink work.Sink) error {
 		if f.templates > before+1 {
 			retry.Reset()
 		}
-		if !sleep(ctx, retry.NextBackOff()) {
+		if !work.Sleep(ctx, retry.NextBackOff()) {
 			return nil
 		}
 	}
@@ -181,14 +181,4 @@ func (n *Node) hasMined() bool {
 
 func (t *timing) backOff() *backoff.ExponentialBackOff {
 	return &backoff.ExponentialBackOff{InitialInterval: t.firstRetry, MaxInterval: t.lastRetry, Multiplier: 2, RandomizationFactor: 0.2}
-}
-
-// sleep reports whether the whole time passed.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

@@ -153,7 +153,7 @@ func (box *outbox) send(b *block) work.Verdict {
 		if first {
 			box.config.Log.Warnf("node %s: %v; %v is sent again until it answers", box.rpc.shownURL, err, b)
 		}
-		if !sleep(box.ctx, retry.NextBackOff()) {
+		if !work.Sleep(box.ctx, retry.NextBackOff()) {
 			box.config.Log.Warnf("%v has had no answer; %s", b, sentLater)
 			return unanswered
 		}

@@ -135,10 +135,7 @@ func (c *Client) Run(ctx context.Context, sink work.Sink) error {
 		delay, moved := delays.NextBackOff(), redirect{to: c.address}
 		errors.As(err, &moved)
 		next = moved.to
-		select {
-		case <-ctx.Done():
-		case <-time.After(max(delay, moved.wait)):
-		}
+		work.Sleep(ctx, max(delay, moved.wait))
 	}
 	c.report(false, "")
 	return nil //nolint:nilerr // For a Source, the end of ctx is no failure.

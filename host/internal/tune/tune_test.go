@@ -43,7 +43,8 @@ func mustSave(t *testing.T, saved *knobs.Saved, f *device.Factory, result Result
 func TestWhichCardsAreTunedUnasked(t *testing.T) {
 	saved, cpu := savedIn(t), testenv.IntelCPU
 	cpu.MemoryBytes, cpu.MaxLocalSize = 8<<30, 1024
-	renamed := testenv.IntelGPU("Intel(R) Graphics [0x56a5]", 0x56a5, "0000:0b:00.0", 5783)
+	renamed := testenv.A380
+	renamed.Name, renamed.PCI = "Intel(R) Graphics [0x56a5]", "0000:0b:00.0"
 	factories := mustPlan(t, nil, saved, "sha256d", testenv.A770, testenv.A380, renamed, testenv.H100, cpu)
 	check := func(when string, want ...int) {
 		var got []int

@@ -1,6 +1,9 @@
 package work
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // A Share is a position of a job whose hash meets the job's target. The CPU has checked it.
 type Share struct {
@@ -76,4 +79,14 @@ type Source interface {
 	Run(ctx context.Context, sink Sink) error
 	// Submit does not block. It calls done exactly once, from any goroutine, perhaps before it returns.
 	Submit(share Share, done func(Verdict))
+}
+
+// Sleep is a wait that ends with ctx. It says whether the whole time passed.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }

@@ -89,7 +89,8 @@ func (c *child) listen(in io.Reader) {
 // serve returns only with an error. Then it releases nothing: the process ends, and a driver that
 // has failed may well hang in a release.
 func (c *child) serve(nap func(time.Duration)) error {
-	listing, cards := list()
+	listed, cards := cl.List()
+	listing := Listing(listed)
 	c.send(message{Format: wireFormat, Listing: &listing})
 	setup := <-c.setup
 	at := listing.find(setup.Device)
@@ -149,23 +150,4 @@ func (c *child) run(device *search.Device, info *cl.DeviceInfo, setup Setup) err
 	}
 	searcher.Close()
 	return nil
-}
-
-func list() (Listing, []*cl.Device) {
-	var listing Listing
-	platforms, err := cl.Platforms()
-	if err != nil {
-		listing.NoLoader, listing.Problems = errors.Is(err, cl.ErrNoLoader), []string{err.Error()}
-	}
-	var all []*cl.Device
-	for _, platform := range platforms {
-		devices, err := platform.Devices()
-		if err != nil {
-			listing.Problems = append(listing.Problems, err.Error())
-		}
-		for _, device := range devices {
-			all, listing.Devices = append(all, device), append(listing.Devices, device.DeviceInfo)
-		}
-	}
-	return listing, all
 }

@@ -1,6 +1,6 @@
 // Package worker runs one device in a child process, since a driver call that hangs or crashes
 // cannot be cancelled inside a process. The parent holds a Process, sends it Orders and reads its
-// Reports; the child compiles, tests itself and searches. It may import algo, work and cl.
+// Reports; the child compiles, tests itself and searches. It may import algo, search, work and cl.
 //
 // A conversation runs:
 //
@@ -23,14 +23,8 @@ import (
 // file was moved aside for another while it ran.
 const wireFormat = 2
 
-// A Listing is what the system's OpenCL drivers offer, in their own order.
-type Listing struct {
-	Devices []cl.DeviceInfo
-	// NoLoader says that the system has no OpenCL library.
-	NoLoader bool
-	// Problems are the errors met on the way. The devices of other drivers are listed all the same.
-	Problems []string
-}
+// A Listing is a child's, in which a Ref finds a device.
+type Listing cl.Listing
 
 // A Ref finds a device again in another process, even if a card has left the list meanwhile.
 type Ref struct {
