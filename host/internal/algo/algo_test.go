@@ -2,7 +2,10 @@ package algo
 
 import (
 	"maps"
+	"os"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"adit/host/internal/search"
@@ -31,6 +34,7 @@ func TestLookup(t *testing.T) {
 		"equihash200_9": {"equihash", "200_9"},
 		"myr-gr":        {"myrgr", "myriadcoin-groestl"},
 		"keccak":        {"maxcoin"},
+		"sha256d":       {"sha256", "SHA-256"},
 		"jha":           {"jackpot"},
 	} {
 		for _, name := range names {
@@ -43,5 +47,27 @@ func TestLookup(t *testing.T) {
 		if a, err := Lookup(name); err == nil {
 			t.Errorf("%q is taken for %s", name, a.Name)
 		}
+	}
+}
+
+func TestTheManualAndTheTableNameTheSameCoins(t *testing.T) {
+	manual, err := os.ReadFile("../../../docs/coins.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	unnamed := Coins()
+	for _, row := range regexp.MustCompile("(?m)^\\| `([^`]+)` \\| ([^|]+) \\|").FindAllStringSubmatch(string(manual), -1) {
+		for entry := range strings.SplitSeq(row[2], ", ") {
+			for name := range strings.SplitSeq(entry, " (") {
+				coin, err := LookupCoin(name)
+				if err != nil || row[1] != coin.Algorithm && row[1] != string(coin.Personal[:]) {
+					t.Errorf("the manual has %s under %s, and the table gives %+v, %v", name, row[1], coin, err)
+				}
+				unnamed = slices.DeleteFunc(unnamed, func(other Coin) bool { return other.Name == coin.Name })
+			}
+		}
+	}
+	if len(unnamed) > 0 {
+		t.Errorf("the manual lacks %+v", unnamed)
 	}
 }

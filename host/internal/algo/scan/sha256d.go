@@ -11,6 +11,7 @@ import (
 func init() {
 	register(algorithm{
 		name:     "sha256d",
+		aliases:  []string{"sha256"},
 		summary:  "SHA-256 twice: Bitcoin and its relatives",
 		protocol: work.Protocol{Multiplier: 1, CoinbaseHash: work.SHA256d, BranchHash: work.SHA256d},
 		hash:     work.SHA256d,
