@@ -116,7 +116,7 @@ linters:
           <<: *rule
           files: ["**/{host/config,host/internal/worker,host/internal/demopool,host/internal/proxy}/*.go", "!$test"]
           allow: [adit/host/internal/algo$, adit/host/internal/search$, adit/host/internal/work$, adit/cl$, adit/internal/sample$,
-            adit/internal/wholefile$]
+            adit/host/internal/reexec$, adit/internal/wholefile$]
         sources:
           <<: *rule
           files: ["**/host/internal/{stratum,solo,failover}/*.go", "!$test"]
@@ -149,7 +149,7 @@ linters:
             - "!$test"
             - "!**/{cmd/adit,host/config,internal/sample,internal/testenv,host}/*.go"
             - "!**/host/internal/{checkup,miner,bench,tune,lines,output,report,console,api,rig,device,knobs,worker,demopool,proxy,stratum,solo,failover,algo,algo/*,search,doctor,search/searchtest}/*.go"
-          allow: [adit/internal/wholefile$, adit/internal/dynlib$]
+          allow: [adit/host/internal/reexec$, adit/internal/wholefile$, adit/internal/dynlib$]
 
   exclusions:
     generated: strict

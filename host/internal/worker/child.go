@@ -7,32 +7,26 @@ import (
 	"io"
 	"os"
 	"runtime"
-	"strconv"
 	"sync"
 	"time"
 
 	"adit/cl"
 	"adit/host/internal/algo"
+	"adit/host/internal/reexec"
 	"adit/host/internal/search"
 )
 
-// childArgument starts the program as a worker. The number of the pipe for its messages follows:
-// drivers print to standard output, so that cannot carry them.
-const childArgument = "worker-process"
+const role = "worker-process"
 
 // ServeIfChild returns at once, unless this process was started as a worker. Then it serves its
 // parent and exits. Every program that starts workers calls it first, test binaries too.
 func ServeIfChild() {
-	if len(os.Args) != 3 || os.Args[1] != childArgument {
+	messages := reexec.Answers(role)
+	if messages == nil {
 		return
 	}
-	handle, err := strconv.ParseUint(os.Args[2], 10, 64)
-	if err != nil {
-		return
-	}
-	takeName()
 	runtime.GOMAXPROCS(threads)
-	c := newChild(inheritPipe(uintptr(handle)))
+	c := newChild(messages)
 	orders, err := openInput(os.Stdin.Fd())
 	if err == nil {
 		go func() {

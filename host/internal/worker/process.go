@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/sirupsen/logrus"
+
+	"adit/host/internal/reexec"
 )
 
 const (
@@ -51,25 +53,23 @@ type Process struct {
 
 // start runs a child, which lists the devices at once.
 func start(log *logrus.Logger, patience time.Duration, env ...string) (*Process, error) {
-	program, err := ownProgram()
-	if err != nil {
-		return nil, err
-	}
-	p := &Process{
-		log: log, command: &exec.Cmd{Path: program, Args: []string{os.Args[0], childArgument}}, dog: watchdog{patience: patience, owed: 1},
-		orders: make(chan Order, maxOrders), starting: make(chan message), reports: make(chan Report), reaped: make(chan struct{}),
-	}
-	p.life, p.end = context.WithCancelCause(context.Background())
-	// A fault inside a driver gets one line: Go's goroutines would say nothing about it.
-	p.command.Env = slices.Concat([]string{"GOTRACEBACK=none"}, os.Environ(), env)
-	// The child has no long loop that needs preempting, and the signal for it would cut every nap short.
-	// Under Wine a driver's LLVM claims that signal, and the child then hangs.
-	p.command.Env = append(p.command.Env, "GODEBUG=asyncpreemptoff=1")
 	messages, childEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	attach(p.command, childEnd)
+	command, err := reexec.Command(role, childEnd)
+	if err != nil {
+		return nil, err
+	}
+	reexec.DieWithParent(command)
+	// The child has no long loop that needs preempting, and the signal for it would cut every nap short.
+	// Under Wine a driver's LLVM claims that signal, and the child then hangs.
+	command.Env = slices.Concat(command.Env, env, []string{"GODEBUG=asyncpreemptoff=1"})
+	p := &Process{
+		log: log, command: command, dog: watchdog{patience: patience, owed: 1},
+		orders: make(chan Order, maxOrders), starting: make(chan message), reports: make(chan Report), reaped: make(chan struct{}),
+	}
+	p.life, p.end = context.WithCancelCause(context.Background())
 	started := make(chan error)
 	go p.keep(messages, started)
 	if err := errors.Join(<-started, childEnd.Close()); err != nil {

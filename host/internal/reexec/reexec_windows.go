@@ -1,4 +1,4 @@
-package worker
+package reexec
 
 import (
 	"fmt"
@@ -13,8 +13,7 @@ func ownProgram() (string, error) { return os.Executable() }
 // takeName has nothing to do: a child is named after that file.
 func takeName() {}
 
-// attach gives a child the pipe for its messages. In a process group of its own the child does not
-// see Ctrl-C, which is the parent's to handle.
+// attach gives a child the pipe for its answers, and a process group of its own.
 func attach(command *exec.Cmd, pipe *os.File) {
 	command.Args = append(command.Args, fmt.Sprint(pipe.Fd()))
 	command.SysProcAttr = &syscall.SysProcAttr{
@@ -23,8 +22,11 @@ func attach(command *exec.Cmd, pipe *os.File) {
 	}
 }
 
+// DieWithParent has no means here. A child ends with its input.
+func DieWithParent(*exec.Cmd) {}
+
 // inheritPipe keeps the pipe from a compiler that a driver runs: its end must mean the child's.
 func inheritPipe(handle uintptr) *os.File {
 	syscall.CloseOnExec(syscall.Handle(handle))
-	return os.NewFile(handle, "messages")
+	return os.NewFile(handle, "answers")
 }
