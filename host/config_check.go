@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"adit/host/config"
-	"adit/host/internal/algo"
 	"adit/host/internal/device"
 	"adit/host/internal/miner"
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 )
 
@@ -21,14 +23,11 @@ type review struct{ knobs, missing, unused []string }
 // CheckConfig goes on from where loading the file stopped: it checks the pools' settings and, where
 // this machine has devices, the knobs against their limits. It connects to nothing.
 func (h *Host) CheckConfig(ctx context.Context, path string) error {
-	if len(h.config.Pools) > 0 {
-		a, err := h.config.OneAlgorithm(algo.Default)
-		if err != nil {
-			return config.Errorf("%s: %w", path, err)
-		}
-		if err := (&miner.Miner{Config: h.config, Screen: h.screen}).CheckPools(a); err != nil {
-			return err
-		}
+	if h.config.All && len(h.config.Pools) > 0 {
+		return config.Errorf("%s: a rig mines one algorithm, not all; `adit algos` lists them", path)
+	}
+	if err := (&miner.Miner{Config: h.config, Screen: h.screen}).CheckPools(); err != nil {
+		return err
 	}
 	r, m := reviewOptions(h.config), h.machine(h.savedTuning())
 	switch err := m.Open(ctx); {
@@ -52,36 +51,63 @@ func reviewOptions(c *config.Config) (r review) {
 			*list = append(*list, text)
 		}
 	}
-	note(&r.missing, c.Algorithm == nil && !c.Demo, "an algorithm: set algo or coin, or give -a or --coin")
-	note(&r.missing, len(c.Pools) == 0 && !c.Demo, "a pool: add a [[pool]], or give -o and -u")
-	note(&r.missing, slices.ContainsFunc(c.Pools, config.Pool.IsExample), "your own pool and wallet, in place of the example's")
-	note(&r.unused, c.Demo && len(c.Pools) > 0, "every pool, since demo is set; the demo earns nothing")
-	if a := c.Algorithm; a != nil {
-		note(&r.unused, a.Protocol.Personal == work.Personal{} && c.FixedPersonal[0] != 0, "pers, since "+a.Name+" has no personalization")
-		note(&r.unused, !a.TakesIntensity && len(c.Intensity) > 0, "intensity, since one nonce of "+a.Name+" fills a card")
+	for _, g := range c.Groups() {
+		unnamed := slices.ContainsFunc(g.Coins(), func(coin config.Coin) bool { return coin.Algorithm == nil })
+		if g.Place == "" {
+			note(&r.missing, unnamed && !c.Demo, "an algorithm: set algo or coin, or give -a or --coin")
+			note(&r.missing, len(g.Pools) == 0 && !c.Demo, "a pool: add a [[pool]], or give -o and -u")
+		} else {
+			note(&r.missing, unnamed && !c.Demo, fmt.Sprintf("an algorithm for %v: set its algo or coin", &g))
+			note(&r.missing, len(g.Pools) == 0 && !c.Demo, fmt.Sprintf("a pool for %v: add a [[group.pool]] beneath it", &g))
+		}
+	}
+	note(&r.missing, slices.ContainsFunc(c.AllPools(), config.Pool.IsExample), "your own pool and wallet, in place of the example's")
+	note(&r.unused, c.Demo && len(c.AllPools()) > 0, "every pool, since demo is set; the demo earns nothing")
+	for _, g := range c.Groups() {
+		for _, coin := range slices.Compact(g.Coins()) {
+			if a := coin.Algorithm; a != nil {
+				note(&r.unused, a.Protocol.Personal == work.Personal{} && coin.FixedPersonal[0] != 0, "pers, since "+a.Name+" has no personalization")
+			}
+		}
+	}
+	if mined := config.Algorithms(c.Groups()...); mined != nil && len(c.Intensity) > 0 {
+		taken := slices.ContainsFunc(mined, func(a *search.Algorithm) bool { return a.TakesIntensity })
+		note(&r.unused, !taken, "intensity, since one nonce of "+mined[0].Name+" fills a card")
 	}
 	return r
 }
 
 func (r *review) addDevices(m *device.Machine) error {
-	a := m.Config.Algorithm
-	for _, d := range m.Chosen {
-		if err := m.CheckKnobs(d); err != nil {
-			return err
-		} else if a == nil {
-			continue
+	for _, g := range m.Groups {
+		mined := config.Algorithms(g.Group)
+		for _, d := range g.Chosen {
+			if err := m.CheckKnobs(d, mined); err != nil {
+				return err
+			}
 		}
+		if g.Place != "" || len(m.Groups) > 1 {
+			r.knobs = append(r.knobs, fmt.Sprintf("%v, with %s:", &g.Group, english.Plural(len(g.Pools), "pool", "")))
+		}
+		for _, a := range mined {
+			r.addKnobs(m, m.Enabled(g, a), a)
+		}
+	}
+	r.unused = append(r.unused, m.Unused()...)
+	return nil
+}
+
+func (r *review) addKnobs(m *device.Machine, devices []*device.Device, a *search.Algorithm) {
+	before := len(r.knobs)
+	for _, d := range devices {
 		if settings, err := m.Resolve(d, a); err != nil {
 			r.unused = append(r.unused, err.Error())
 		} else {
 			r.knobs, r.unused = append(r.knobs, fmt.Sprintf("%s on %v: %s", a.Name, d, settings[0].Explain())), append(r.unused, settings[0].Idle()...)
 		}
 	}
-	if a != nil && len(r.knobs) == 0 {
+	if len(r.knobs) == before {
 		r.missing = append(r.missing, "a device that can mine "+a.Name)
 	}
-	r.unused = append(r.unused, m.IdleEntries()...)
-	return nil
 }
 
 func (r *review) text(path string) string {

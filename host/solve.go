@@ -23,5 +23,6 @@ func (h *Host) Solve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	m.Limit(factory.Device, a)
 	return lines.Solve(ctx, h.config.Coin, factory, sync.OnceFunc(m.Announce), os.Stdin, h.out)
 }

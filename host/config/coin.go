@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 
 	"adit/host/internal/algo"
 	"adit/host/internal/search"
@@ -38,6 +39,25 @@ func (c *Config) OneAlgorithm(fallback string) (*search.Algorithm, error) {
 	}
 	return algo.Lookup(fallback)
 }
+
+// refined gives the coin of a group or a pool with some settings. What those leave out is as in c.
+func (c Coin) refined(settings []Setting) (Coin, error) {
+	if settings = named(settings, coinOptions...); len(settings) == 0 {
+		return c, nil
+	}
+	var own Config
+	if err := own.apply(settings); err != nil {
+		return c, err
+	}
+	if own.All {
+		return c, named(settings, "algo")[0].refuse(errors.New("a group or a pool mines one algorithm, not all; `adit algos` lists them"))
+	}
+	own.Algorithm = cmp.Or(own.Algorithm, c.Algorithm)
+	own.settlePersonal()
+	return own.Coin, nil
+}
+
+var coinOptions = []string{"algo", "coin", "pers"}
 
 func (c *Config) settlePersonal() {
 	if c.coin != nil {

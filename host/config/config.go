@@ -14,6 +14,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"adit/host/internal/algo"
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 )
 
@@ -33,8 +34,10 @@ type Config struct {
 	Intensity []float64
 	MaxMemory uint64
 	NoTune    bool
+	// Limits are those of the whole rig. LimitsFor gives a device's.
+	Limits
 
-	// Pools are in order of preference. If there is none, poolDefaults has what was set for all pools.
+	// Pools are the default group's, in order of preference. If there is none, poolDefaults has what was set for all pools.
 	Pools           []Pool
 	poolDefaults    Pool
 	Demo            bool
@@ -44,8 +47,6 @@ type Config struct {
 	SharesLimit      uint64
 	StallLimit       time.Duration
 	SelfTestInterval time.Duration
-	// TempLimit is nil unless it is given, since 0 switches the limit off.
-	TempLimit *float64
 
 	// API and CcminerAPI are a host and a port to listen on.
 	API, CcminerAPI    string
@@ -53,6 +54,9 @@ type Config struct {
 	Debug, Quiet       bool
 	NoColor            bool
 
+	// tables are the [[group]]s, and flags the command line.
+	tables []Group
+	flags  []Setting
 	// pers is the option's text, and coin what --coin names, until Load weighs them.
 	pers string
 	coin *algo.Coin
@@ -83,19 +87,16 @@ func Errorf(format string, args ...any) error { return &Error{fmt.Errorf(format,
 // IsMistake says whether an error is the user's to mend, and not a fault or a limit of the machine.
 func IsMistake(err error) bool { return errors.As(err, new(*Error)) }
 
-// Load reads the file at path, unless that is empty, and lays the flags over it. Every error is an *Error.
-func Load(path string, flags []Setting) (*Config, error) {
-	file := &file{}
-	if path != "" {
-		var err error
-		if file, err = readFile(path); err != nil {
-			return nil, err
-		}
+// parse lays the flags over a file's text, which may be empty.
+func parse(path string, text []byte, flags []Setting) (*Config, error) {
+	file, err := parseFile(path, text)
+	if err != nil {
+		return nil, err
 	}
 	if err := checkOneRig(flags); err != nil {
 		return nil, err
 	}
-	c := &Config{File: path, Entries: file.entries}
+	c := &Config{File: path, Entries: file.entries, flags: flags}
 	for _, layer := range [][]Setting{file.top, flags} {
 		if err := c.apply(layer); err != nil {
 			return nil, err
@@ -105,10 +106,23 @@ func Load(path string, flags []Setting) (*Config, error) {
 	if err := c.settlePools(file, flags); err != nil {
 		return nil, err
 	}
-	if c.Algorithm != nil && c.Variant != "" && !slices.Contains(c.Algorithm.Variants, c.Variant) {
-		return nil, Errorf("%s has no variant %q; it has %s", c.Algorithm.Name, c.Variant, strings.Join(c.Algorithm.Variants, ", "))
+	if err := c.settleGroups(file); err != nil {
+		return nil, err
+	}
+	if mined := Algorithms(c.Groups()...); mined != nil && c.Variant != "" && !slices.ContainsFunc(mined, c.hasVariant) {
+		return nil, Errorf("%s has no variant %q; it has %s", mined[0].Name, c.Variant, strings.Join(mined[0].Variants, ", "))
 	}
 	return c, nil
+}
+
+func (c *Config) hasVariant(a *search.Algorithm) bool { return slices.Contains(a.Variants, c.Variant) }
+
+// VariantFor gives the option's value, unless that is meant for another of the rig's algorithms.
+func (c *Config) VariantFor(a *search.Algorithm) string {
+	if !c.hasVariant(a) && slices.ContainsFunc(Algorithms(c.Groups()...), c.hasVariant) {
+		return ""
+	}
+	return c.Variant
 }
 
 // apply lays the file's settings, or the flags, over what there is.

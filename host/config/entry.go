@@ -9,7 +9,7 @@ import (
 	"adit/host/internal/search"
 )
 
-// An Entry is one [[device]] of the file: knobs for the devices that it matches.
+// An Entry is one [[device]] of the file: knobs and limits for the devices that it matches.
 type Entry struct {
 	// Place names the file, the line and the entry. So does the source of each knob.
 	Place string
@@ -18,6 +18,9 @@ type Entry struct {
 	// Algorithm, unless it is nil, is the only one that the entry applies to.
 	Algorithm *search.Algorithm
 	search.Sourced
+	// Enabled is nil unless it is given.
+	Enabled *bool
+	limits  []Setting
 }
 
 func readEntry(t table) (Entry, error) {
@@ -50,28 +53,45 @@ func (e *Entry) read(t table, prefix string) error {
 	for _, key := range t.keys() {
 		name, at := prefix+key, t.place.at(key)
 		switch {
-		case name == "match", name == "algo", isKnob(key):
-		case lookupOption(strings.ReplaceAll(key, "_", "-")).Name != "":
+		case isKnob(key), prefix == "" && isDeviceKey(key):
+		case isDeviceKey(key):
+			return Errorf("%s: %s holds for a whole device; move it above [device.kernel.%s]", at, key, strings.TrimSuffix(prefix, "."))
+		case optionOfKey(key).Name != "":
 			return Errorf("%s: %s is no knob of a device; move it above the first table, or into its [[pool]]", at, key)
 		default:
-			return unknownKey(at, key, append(knobNames(), "match", "algo", "kernel"), "`adit algos` lists the knobs")
+			return unknownKey(at, key, slices.Concat(knobNames(), deviceKeys(), []string{"kernel"}), "`adit algos` lists the knobs")
 		}
 		value, err := t.text(key)
 		if err != nil {
 			return err
 		}
-		switch name {
-		case "match":
+		switch o := optionOfKey(key); {
+		case key == "match":
 			e.Match = fold(value)
-		case "algo":
-			if e.Algorithm, err = lookupAlgorithm(value); err != nil {
-				return Errorf("%s: %w", at, err)
-			}
+		case key == "algo":
+			e.Algorithm, err = lookupAlgorithm(value)
+		case key == "enabled":
+			e.Enabled = new(bool)
+			*e.Enabled, err = parseSwitch(value)
+		case o.setLimit != nil:
+			e.limits, err = append(e.limits, Setting{o.Name, value, at.String()}), o.setLimit(&Limits{}, value)
 		default:
 			e.Knobs[name], e.Sources[name] = fold(value), at.String()
 		}
+		if err != nil {
+			return Errorf("%s: %w", at, err)
+		}
 	}
-	return nil
+	return checkAgreement(e.limits)
+}
+
+// deviceKeys are an entry's keys that are no knobs.
+func deviceKeys() []string {
+	return append(optionKeys(func(o Option) bool { return o.setLimit != nil }), "match", "algo", "enabled")
+}
+
+func isDeviceKey(key string) bool {
+	return slices.Contains(deviceKeys(), key) || optionOfKey(key).setLimit != nil
 }
 
 // check refuses a knob that no algorithm could take. Whether the one that runs does is seen then.

@@ -5,13 +5,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
-
-	"adit/internal/wholefile"
 
 	"github.com/BurntSushi/toml"
 )
@@ -23,11 +20,35 @@ const (
 	maxMarks = 2500
 )
 
+// tableNames are those of the tables that a file may have several of.
+var tableNames = []string{"pool", "device", "group"}
+
 // A file is a config file's content, with its keys checked and its values not yet.
 type file struct {
-	top     []Setting
-	pools   [][]Setting
+	section
+	groups  []groupTable
 	entries []Entry
+}
+
+// A section is the top level or a [[group]]: some settings, and the pools beneath them.
+type section struct {
+	top   []Setting
+	pools [][]Setting
+	// ownURL says that the pools come from a url among the settings, and not from tables.
+	ownURL bool
+}
+
+// A level is the kind of table that a setting stands in.
+type level int
+
+const (
+	atTop level = iota
+	inGroup
+	inPool
+)
+
+func (l level) takes(o Option) bool {
+	return l == atTop || o.setPool != nil || slices.Contains(coinOptions, o.Name) || l == inGroup && o.Name == "devices"
 }
 
 // A table is a TOML table, and where it stands.
@@ -36,75 +57,75 @@ type table struct {
 	values map[string]any
 }
 
-func readFile(path string) (*file, error) {
-	top, err := decode(path)
+func parseFile(path string, text []byte) (*file, error) {
+	top, err := decode(path, text)
 	if err != nil {
 		return nil, err
 	}
 	f := &file{}
-	pools, err := top.takeTables("pool")
-	if err != nil {
+	if f.entries, err = takeTables(top, "device", readEntry); err != nil {
 		return nil, err
 	}
-	for _, pool := range pools {
-		settings, err := pool.settings(true)
-		if err == nil && lacks("url")(settings) {
-			err = Errorf(`%s: it has no url; add one such as url = "stratum+tcp://pool.example:3333"`, pool.place)
-		}
-		if err := cmp.Or(err, f.addPools(settings)); err != nil {
-			return nil, err
-		}
-	}
-	devices, err := top.takeTables("device")
-	if err != nil {
+	if f.groups, err = takeTables(top, "group", readGroup); err != nil {
 		return nil, err
 	}
-	for _, device := range devices {
-		entry, err := readEntry(device)
-		if err != nil {
-			return nil, err
-		}
-		f.entries = append(f.entries, entry)
-	}
-	settings, err := top.settings(false)
-	if err != nil {
-		return nil, err
-	}
-	if urls := named(settings, "url"); len(urls) > 0 && len(f.pools) > 0 {
-		return nil, urls[0].refuse(errors.New("beside [[pool]] tables it would not be used; give it a [[pool]] of its own, or remove it"))
-	}
-	f.top = spellOut(slices.DeleteFunc(slices.Clone(settings), is("url"))...)
-	return f, cmp.Or(checkAgreement(f.top), f.addPools(settings))
+	f.section, err = readSection(top, atTop)
+	return f, err
 }
 
-// addPools adds a pool for each URL among a table's settings.
-func (f *file) addPools(settings []Setting) error {
+func readSection(t table, level level) (s section, err error) {
+	tables, err := takeTables(t, "pool", readPool)
+	if err != nil {
+		return s, err
+	}
+	settings, err := t.settings(level)
+	if err != nil {
+		return s, err
+	}
+	urls := named(settings, "url")
+	if s.ownURL = len(urls) > 0; s.ownURL && len(tables) > 0 {
+		heading := map[bool]string{false: "[[pool]]", true: "[[group.pool]]"}[level == inGroup]
+		return s, urls[0].refuse(fmt.Errorf("beside %s tables it would not be used; give it a %[1]s of its own, or remove it", heading))
+	}
+	s.top = spellOut(slices.DeleteFunc(slices.Clone(settings), is("url"))...)
+	own, err := poolsAmong(slices.DeleteFunc(settings, is(coinOptions...)))
+	s.pools = slices.Concat(append(tables, own)...)
+	return s, cmp.Or(checkAgreement(s.top), err)
+}
+
+func readPool(t table) ([][]Setting, error) {
+	settings, err := t.settings(inPool)
+	if err != nil {
+		return nil, err
+	}
+	if lacks("url")(settings) {
+		return nil, Errorf(`%s: it has no url; add one such as url = "stratum+tcp://pool.example:3333"`, t.place)
+	}
+	return poolsAmong(settings)
+}
+
+// poolsAmong gives a pool for each URL among a table's settings.
+func poolsAmong(settings []Setting) (pools [][]Setting, err error) {
 	others := slices.DeleteFunc(slices.Clone(settings), is("url"))
 	for _, list := range named(settings, "url") {
 		urls, err := splitURLs(list)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for _, url := range urls {
 			pool := spellOut(append([]Setting{url}, others...)...)
 			if err := checkAgreement(pool); err != nil {
-				return err
+				return nil, err
 			}
-			f.pools = append(f.pools, pool)
+			pools = append(pools, pool)
 		}
 	}
-	return nil
+	return pools, nil
 }
 
-func decode(path string) (table, error) {
-	text, err := wholefile.ReadText(path, maxFileBytes)
-	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
-		return table{}, Errorf("%s: %w; `adit config init` writes a config file", path, pathErr.Err)
-	}
+func decode(path string, text []byte) (table, error) {
 	marks := bytes.Count(text, []byte(".")) + bytes.Count(text, []byte("[")) + bytes.Count(text, []byte("{"))
 	switch {
-	case err != nil:
-		return table{}, Errorf("%s: %w", path, err)
 	case len(text) > maxFileBytes || marks > maxMarks:
 		return table{}, Errorf("%s: a config file has at most %d KiB and %d dots and brackets; is this the right file?", path, maxFileBytes>>10, maxMarks)
 	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")):
@@ -136,11 +157,11 @@ func explain(path string, text []byte, err error) error {
 	case strings.Contains(line, "\u00a0"):
 		fix = "the line has a no-break space, as text from a web page may; type it again"
 	case strings.Contains(parse.Message, "already"):
-		fix = "give each key once, and begin each pool with [[pool]] and each entry with [[device]]"
+		fix = "give each key once, and begin each pool with [[pool]], each group with [[group]] and each entry with [[device]]"
 	case strings.HasPrefix(line, "```"):
 		fix = "remove the ``` lines, which came along from a web page"
 	case strings.HasPrefix(strings.TrimSpace(line), "["):
-		fix = "write a heading as [[pool]], [[device]] or [device.kernel.NAME], on a line of its own"
+		fix = "write a heading as [[pool]], [[group]], [[group.pool]], [[device]] or [device.kernel.NAME], on a line of its own"
 	case strings.Contains(line, `\`):
 		fix = `put text with a \ in 'single quotes'`
 	}
@@ -167,8 +188,8 @@ func newTable(place place, raw map[string]any) (table, error) {
 
 func (t table) keys() []string { return slices.Sorted(maps.Keys(t.values)) }
 
-// takeTables removes [[name]] or [name] from a table, and gives what they hold.
-func (t table) takeTables(name string) ([]table, error) {
+// takeTables removes [[name]] or [name] from a table, and reads each.
+func takeTables[T any](t table, name string, read func(table) (T, error)) ([]T, error) {
 	var items []any
 	switch value := t.values[name].(type) {
 	case map[string]any:
@@ -183,14 +204,17 @@ func (t table) takeTables(name string) ([]table, error) {
 		return nil, nil
 	}
 	delete(t.values, name)
-	tables := make([]table, len(items))
+	tables := make([]T, len(items))
 	for i, item := range items {
 		raw, isTable := item.(map[string]any)
 		if !isTable {
 			return nil, Errorf("%s: write each %s as a table that begins with [[%s]]", t.place, name, name)
 		}
-		var err error
-		if tables[i], err = newTable(t.place.item(name, i+1), raw); err != nil {
+		inner, err := newTable(t.place.item(name, i+1), raw)
+		if err == nil {
+			tables[i], err = read(inner)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -217,18 +241,22 @@ func (t table) text(key string) (string, error) {
 	return strings.Join(words, ","), nil
 }
 
-// settings reads the top level, which takes every option, or a [[pool]].
-func (t table) settings(inPool bool) ([]Setting, error) {
+// settings reads the keys of a table that is no [[device]].
+func (t table) settings(level level) ([]Setting, error) {
 	var settings []Setting
 	for _, key := range t.keys() {
-		o := lookupOption(strings.ReplaceAll(key, "_", "-"))
+		o, at := optionOfKey(key), t.place.at(key)
 		switch {
-		case o.Name == "" && !inPool && isKnob(key):
-			return nil, Errorf("%s: %s is a knob; put it under [[device]]", t.place.at(key), key)
+		case o.Name == "" && (isKnob(key) || key == "enabled"), o.setLimit != nil && level == inGroup:
+			return nil, Errorf("%s: %s is a setting of a device; put it under [[device]]", at, key)
+		case key == "device" && level == inGroup:
+			return nil, Errorf(`%s: list a group's cards as in devices = "0,1", and give their settings under [[device]]`, at)
 		case o.Name == "":
-			return nil, unknownKey(t.place.at(key), key, append(optionKeys(), "pool", "device"), "`adit --help` lists the options, and each is a key with _ for -")
-		case inPool && o.setPool == nil:
-			return nil, Errorf("%s: %s holds for the whole rig; move it above the first [[pool]]", t.place.at(key), key)
+			return nil, unknownKey(at, key, append(optionKeys(level.takes), tableNames...), "`adit --help` lists the options, and each is a key with _ for -")
+		case !level.takes(o) && o.Name == "devices":
+			return nil, Errorf("%s: a pool has no devices; move the line up to its [[group]], or above the first table", at)
+		case !level.takes(o):
+			return nil, Errorf("%s: %s holds for the whole rig; move it above the first table", at, key)
 		}
 		value, err := t.text(key)
 		if err != nil {
@@ -236,16 +264,18 @@ func (t table) settings(inPool bool) ([]Setting, error) {
 		}
 		if _, quoted := t.values[key].(string); !quoted && (o.Name == "pass" || o.Name == "user") {
 			// As a number, 1_000 or 1.50 would reach the pool as other text.
-			return nil, Errorf("%s: put the value of %s in quotes", t.place.at(key), key)
+			return nil, Errorf("%s: put the value of %s in quotes", at, key)
 		}
-		settings = append(settings, Setting{o.Name, value, t.place.at(key).String()})
+		settings = append(settings, Setting{o.Name, value, at.String()})
 	}
 	return settings, nil
 }
 
-func optionKeys() (keys []string) {
+func optionKeys(wanted func(Option) bool) (keys []string) {
 	for _, o := range Options {
-		keys = append(keys, strings.ReplaceAll(o.Name, "-", "_"))
+		if wanted(o) {
+			keys = append(keys, strings.ReplaceAll(o.Name, "-", "_"))
+		}
 	}
 	return keys
 }

@@ -20,6 +20,8 @@ type Option struct {
 	// One of these is set.
 	set     func(*Config, string) error
 	setPool func(*Pool, string) error
+	// setLimit stands beside set, for an option that a [[device]] may have too.
+	setLimit func(*Limits, string) error
 }
 
 // IsSwitch says whether the flag stands without a value.
@@ -38,12 +40,12 @@ var Options = slices.Concat(
 		option("pers", "the 8 characters of `TEXT` that tell one Equihash coin from another, or auto for the pool's", into(parsePersonal, func(c *Config) *string { return &c.pers })),
 	),
 	group("Devices",
-		option("devices d", "comma-separated `LIST` of device numbers, PCI addresses or vendors", into(parseList, func(c *Config) *[]string { return &c.Devices })),
+		option("devices d", "comma-separated `LIST` of device numbers, PCI addresses or vendors; '!1' leaves device 1 out", into(parseList, func(c *Config) *[]string { return &c.Devices })),
 		option("variant", "use the variant `NAME` of the algorithm, in place of Adit's choice; 'adit algos' lists them", into(parseWord, func(c *Config) *string { return &c.Variant })),
 		option("max-memory", "the `SIZE` of memory to use at most on each device, such as 2.5GiB", into(parseSize, func(c *Config) *uint64 { return &c.MaxMemory })),
 		option("intensity i", "try 2^`N` nonces at a time (not for Equihash); a list gives each device its own", into(parseIntensity, func(c *Config) *[]float64 { return &c.Intensity })),
-		option("temp-limit max-temp tstop", "pause a card at `CELSIUS` until it has cooled (5 under its critical temperature, else 95); 0 is no limit",
-			into(parseCelsius, func(c *Config) **float64 { return &c.TempLimit })),
+		limitOption("temp-limit max-temp tstop", "pause a card at `CELSIUS` until it has cooled (5 under its critical temperature, else 95); 0 is no limit",
+			into(parseCelsius, func(l *Limits) **float64 { return &l.TempLimit })),
 		option("stall-limit", "restart a device that finishes nothing for `SECONDS` (15)", into(parseSeconds, func(c *Config) *duration { return &c.StallLimit })),
 	),
 	group("Pools",
@@ -100,6 +102,12 @@ func poolOption(names, help string, set func(*Pool, string) error) Option {
 	return o
 }
 
+func limitOption(names, help string, set func(*Limits, string) error) Option {
+	o := option(names, help, func(c *Config, text string) error { return set(&c.Limits, text) })
+	o.setLimit = set
+	return o
+}
+
 // into joins a parser to the field that it fills.
 func into[S, T any](parse func(string) (T, error), field func(*S) *T) func(*S, string) error {
 	return func(settings *S, text string) (err error) {
@@ -117,6 +125,9 @@ func lookupOption(name string) Option {
 	}
 	return Option{}
 }
+
+// optionOfKey is lookupOption for a key of the file.
+func optionOfKey(key string) Option { return lookupOption(strings.ReplaceAll(key, "_", "-")) }
 
 // Suggestions lists usual values of a flag, for a shell to offer.
 func Suggestions(flag string) (values []string) {

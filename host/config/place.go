@@ -42,7 +42,11 @@ func (p place) at(keys ...string) place {
 
 // item gives the place of the nth [[name]].
 func (p place) item(name string, n int) place {
-	p.heading = fmt.Sprintf("[[%s]] %d", name, n)
+	if p.heading == "" {
+		p.heading = fmt.Sprintf("[[%s]] %d", name, n)
+	} else {
+		p.heading += fmt.Sprintf(", %s %d", name, n)
+	}
 	return p.at(name, strconv.Itoa(n))
 }
 
@@ -70,14 +74,16 @@ func findLines(text string, keys []toml.Key) map[string]int {
 		}
 		key := keys[next+skipped]
 		next += skipped + 1
-		p := place{}.at(key[0])
-		if p.path == "pool" || p.path == "device" {
-			if len(key) == 1 {
-				counts[p.path]++
+		var p place
+		for i, part := range key {
+			if p = p.at(part); slices.Contains(tableNames, keyName(part)) {
+				if i == len(key)-1 {
+					counts[p.path]++
+				}
+				p = p.at(strconv.Itoa(counts[p.path]))
 			}
-			p = p.at(strconv.Itoa(counts[p.path]))
 		}
-		if p = p.at(key[1:]...); found[p.path] == 0 {
+		if found[p.path] == 0 {
 			found[p.path] = number + 1
 		}
 	}

@@ -14,7 +14,8 @@ import (
 type Pool struct {
 	// Place names the file and line of the URL. It is empty for a flag.
 	Place string
-	Coin  Coin
+	// Coin is the pool's own, or else its group's.
+	Coin Coin
 	// URL holds no login, unless it cannot be read.
 	URL, User, Pass string
 	Proxy           string
@@ -58,6 +59,7 @@ func (c *Config) settlePools(file *file, flags []Setting) error {
 			stored, err = file.settingsFor(typed[i])
 		} else if len(file.pools) > 0 {
 			stored = slices.Concat(file.top, file.pools[i])
+			pools[i].Coin, err = c.Coin.refined(file.pools[i])
 		}
 		if err := cmp.Or(err, pools[i].apply(slices.Concat(stored, typed[i]))); err != nil {
 			return err

@@ -79,7 +79,7 @@ func checkOneRig(flags []Setting) error {
 		forEachDevice := slices.Contains(changed, "devices") && (slices.Contains(changed, "algo") || slices.Contains(changed, "coin"))
 		if forEachPool || forEachDevice {
 			return s.refuse(fmt.Errorf("it holds for the whole rig, and is given as both %q and %q; "+
-				"later pools are backups, so for two algorithms or groups of cards run Adit twice, each with its own -d", flags[first].Value, s.Value))
+				"later pools are backups, so for two algorithms write a config file with a [[group]] for each", flags[first].Value, s.Value))
 		}
 	}
 	return nil

@@ -56,9 +56,7 @@ func public(err error) report.Public {
 // The trials know nothing of the user's pools, knobs or saved tuning, and save none.
 func (c *Checkup) Report(ctx context.Context, own *config.Config, version, path string) error {
 	c.screen.Log.AddHook(c)
-	results, failure := c.tryDevices(ctx, &device.Machine{Log: c.screen.Log, Saved: &knobs.Saved{}, Config: &config.Config{
-		Coin: config.Coin{Algorithm: own.Algorithm}, Devices: own.Devices, MaxMemory: own.MaxMemory, TempLimit: own.TempLimit, TimeLimit: own.TimeLimit,
-	}})
+	results, failure := c.tryDevices(ctx, &device.Machine{Log: c.screen.Log, Saved: &knobs.Saved{}, Config: own.OnlyLimits()})
 	if failure != nil {
 		c.note(&c.Log, "error: "+failure.Error())
 	}

@@ -56,10 +56,19 @@ func arrange(listing *worker.Listing) []*Device {
 // pciPattern takes an address as lspci gives it. The domain and the function may be left out.
 var pciPattern = regexp.MustCompile(`^(?:([0-9a-f]{1,8}):)?([0-9a-f]{1,2}):([0-9a-f]{1,2})(?:\.([0-7]))?$`)
 
+// negated gives what follows the "!" of a pattern that leaves devices out.
+func negated(pattern string) (rest string, is bool) {
+	rest, is = strings.CutPrefix(pattern, "!")
+	return strings.TrimSpace(rest), is && rest != ""
+}
+
 // matches takes a pattern in lower case: an index, a PCI address, a vendor, a kind, or part of a name.
+// With "!" before it, it matches all other devices.
 func (d *Device) matches(pattern string) bool {
-	// A longer number, such as 4090, is part of a name.
-	if index, err := strconv.Atoi(pattern); err == nil && len(pattern) <= 2 {
+	if rest, is := negated(pattern); is {
+		return !d.matches(rest)
+	}
+	if index, _ := strconv.Atoi(pattern); isIndex(pattern) {
 		return index == d.Index
 	}
 	if wanted := pciPattern.FindStringSubmatch(pattern); wanted != nil {
@@ -79,6 +88,12 @@ func (d *Device) matches(pattern string) bool {
 	return pattern == d.Vendor || strings.Contains(bare(d.Name), bare(pattern))
 }
 
+// isIndex is false for a longer number, such as 4090, which is part of a name.
+func isIndex(pattern string) bool {
+	_, err := strconv.Atoi(pattern)
+	return err == nil && len(pattern) <= 2
+}
+
 // bare lets "arc a770" find "Intel(R) Arc(TM) A770 Graphics".
 func bare(name string) string {
 	return strings.NewReplacer("(r)", "", "(tm)", "", " ", "").Replace(strings.ToLower(name))
@@ -86,12 +101,13 @@ func bare(name string) string {
 
 // choose picks from devices that arrange has ordered. Of those that one pattern matches it takes the
 // first kind only, so "intel" means the Arc cards and not the processor's own GPU beside them.
-// With onlyByWord, no pattern but "cpu" and "all" matches a processor.
+// With onlyByWord, no pattern but "cpu" and "all" matches a processor. Those with "!" then take devices away.
 func choose(devices []*Device, patterns []string, onlyByWord bool) (chosen []*Device, unmatched []string) {
-	if len(patterns) == 0 {
-		patterns = []string{"all"}
+	wanted := slices.DeleteFunc(slices.Clone(patterns), excludes)
+	if len(wanted) == 0 {
+		wanted = []string{"all"}
 	}
-	for _, pattern := range patterns {
+	for _, pattern := range wanted {
 		matched := slices.DeleteFunc(slices.Clone(devices), func(d *Device) bool {
 			return !d.matches(pattern) || onlyByWord && d.Kind == CPU && pattern != "cpu" && pattern != "all"
 		})
@@ -104,5 +120,14 @@ func choose(devices []*Device, patterns []string, onlyByWord bool) (chosen []*De
 			}
 		}
 	}
-	return chosen, unmatched
+	return slices.DeleteFunc(chosen, func(d *Device) bool { return d.isExcluded(patterns) }), unmatched
+}
+
+func excludes(pattern string) bool {
+	_, is := negated(pattern)
+	return is
+}
+
+func (d *Device) isExcluded(patterns []string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return excludes(pattern) && !d.matches(pattern) })
 }

@@ -1,10 +1,10 @@
 // Package device lists and chooses cards, and starts workers on them:
 //
-//  1. A Machine lists the Devices, and chooses among them (machine.go, choice.go).
+//  1. A Machine lists the Devices, and deals them to the config's groups (machine.go, group.go, choice.go).
 //  2. It plans an algorithm on each, with the knobs that package knobs resolves for the card and its memory (plan.go, memory.go).
 //  3. Each Factory starts its device's workers, and falls back until one passes the self-test (factory.go, gate.go).
 //
-// Whatever loads a card heeds its HeatGuard (heat.go). Of the project the package may import knobs, config, worker,
+// Whatever loads a card holds it to its limits (limit.go), and heeds its HeatGuard (heat.go). Of the project the package may import knobs, config, worker,
 // sensor, doctor, algo, search, work and cl.
 package device
 
@@ -13,6 +13,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"adit/cl"
 	"adit/host/internal/knobs"
@@ -30,8 +31,10 @@ type Device struct {
 	Kind   Kind
 	Info   *cl.DeviceInfo
 	ref    worker.Ref
-	// Heat is set once the device is chosen.
+	// Heat is set once the machine is open.
 	Heat *HeatGuard
+	// mostFree is the most free memory that the card has been seen to have.
+	mostFree atomic.Uint64
 }
 
 // Model is equal for identical cards.

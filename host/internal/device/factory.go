@@ -3,7 +3,6 @@ package device
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -50,7 +49,7 @@ func (m *Machine) NewFactory(d *Device, a *search.Algorithm) (*Factory, error) {
 		m.Log.Warn(idle)
 	}
 	f := &Factory{
-		Device: d, Algorithm: a, Log: m.Log, Settings: settings, machine: m, gate: newCompileGate(),
+		Device: d, Algorithm: a, Log: m.Log, Settings: settings, machine: m, gate: m.gateFor(d, settings[0].Plan),
 		Setup: worker.Setup{Device: d.ref, Algorithm: a.Name}, Watch: worker.Watch{Patience: m.Config.StallLimit}, Launch: m.launcher.Open,
 	}
 	// Runtimes for processors compile everything twice when asked for a binary, and PoCL has a cache of its own.
@@ -58,10 +57,6 @@ func (m *Machine) NewFactory(d *Device, a *search.Algorithm) (*Factory, error) {
 		f.Setup.CacheDir = config.CacheDir()
 	}
 	return f, nil
-}
-
-func (f *Factory) compilesLike(other *Factory) bool {
-	return f.Model() == other.Model() && slices.Equal(f.Settings[0].Plan.Programs, other.Settings[0].Plan.Programs)
 }
 
 // Start gives a worker that has passed its self-test. progress may be nil.

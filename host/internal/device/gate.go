@@ -2,9 +2,11 @@ package device
 
 import (
 	"context"
+	"fmt"
 	"sync/atomic"
 	"time"
 
+	"adit/host/internal/search"
 	"adit/host/internal/worker"
 )
 
@@ -23,6 +25,12 @@ func newCompileGate() *compileGate {
 	g := &compileGate{}
 	g.opened, g.open = context.WithCancel(context.Background())
 	return g
+}
+
+// gateFor gives the same gate to identical cards that build the same programs.
+func (m *Machine) gateFor(d *Device, plan *search.Plan) *compileGate {
+	gate, _ := m.gates.LoadOrStore(fmt.Sprint(d.Model(), plan.Programs), newCompileGate())
+	return gate.(*compileGate)
 }
 
 // pass lets the first caller through at once, and the others when it has compiled. Each passes its

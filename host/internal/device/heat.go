@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"sync"
 	"sync/atomic"
 
@@ -25,7 +26,7 @@ type HeatGuard struct {
 	start  func()
 	latest atomic.Pointer[Heat]
 
-	// Only take touches these.
+	mutex      sync.Mutex
 	thermostat sensor.Thermostat
 	blind      int
 	warned     bool
@@ -41,15 +42,26 @@ type Heat struct {
 	outdated chan struct{}
 }
 
-// newHeatGuard takes the user's limit, if there is one, and a function that reports readings until the command ends.
-func newHeatGuard(d *Device, log *logrus.Logger, limit *float64, watch func(report func(sensor.Reading))) *HeatGuard {
-	g := &HeatGuard{device: d, log: log, thermostat: sensor.Thermostat{Limit: limit}, blind: blindReadings - 1}
+// newHeatGuard takes a function that reports readings until the command ends.
+func newHeatGuard(d *Device, log *logrus.Logger, watch func(report func(sensor.Reading))) *HeatGuard {
+	g := &HeatGuard{device: d, log: log, blind: blindReadings - 1}
 	g.latest.Store(&Heat{outdated: make(chan struct{})})
 	g.start = sync.OnceFunc(func() { go watch(g.take) })
 	return g
 }
 
+// setLimit takes the user's limit, or nil. A card that rests is judged afresh by a new one.
+func (g *HeatGuard) setLimit(limit *float64) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if !reflect.DeepEqual(limit, g.thermostat.Limit) {
+		g.thermostat, g.warned = sensor.Thermostat{Limit: limit}, false
+	}
+}
+
 func (g *HeatGuard) take(reading sensor.Reading) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
 	now := &Heat{Reading: &reading, outdated: make(chan struct{})}
 	hot, changed := g.thermostat.Update(reading)
 	if hot {

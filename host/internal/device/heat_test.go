@@ -18,7 +18,7 @@ import (
 func guardOver(t *testing.T, k Kind, limit *float64, temperatures ...float64) *HeatGuard {
 	t.Cleanup(func() { time.Sleep(time.Hour) })
 	log, _ := test.NewNullLogger()
-	return newHeatGuard(&Device{Index: 3, Kind: k}, log, limit, func(report func(sensor.Reading)) {
+	g := newHeatGuard(&Device{Index: 3, Kind: k}, log, func(report func(sensor.Reading)) {
 		for _, celsius := range temperatures {
 			reading := sensor.Reading{}
 			if celsius > 0 {
@@ -28,6 +28,8 @@ func guardOver(t *testing.T, k Kind, limit *float64, temperatures ...float64) *H
 			time.Sleep(time.Second)
 		}
 	})
+	g.setLimit(limit)
+	return g
 }
 
 // followFor lists each temperature that a guard passes on in a minute, and each change of its mind.

@@ -2,9 +2,13 @@ package device
 
 import (
 	"cmp"
+	"context"
+	"sync/atomic"
+	"time"
 
 	"adit/host/internal/search"
 	"adit/host/internal/sensor"
+	"adit/host/internal/work"
 )
 
 const (
@@ -14,7 +18,23 @@ const (
 	contextRoom = 256 << 20
 	// leastStep keeps the tries few where a plan fills whatever it is given.
 	leastStep = 128 << 20
+	// releaseTime is how long a driver is given to free the memory of a worker that has ended.
+	releaseTime = 2 * time.Second
 )
+
+// AwaitMemory waits a little for a card to have as much memory free as it has had before. A driver may take its
+// time to release what a worker held, and a plan for less would be slower for as long as it runs.
+func (d *Device) AwaitMemory(ctx context.Context) {
+	awaitMemory(ctx, &d.mostFree, func() uint64 { return d.sensors().Memory().FreeBytes })
+}
+
+func awaitMemory(ctx context.Context, most *atomic.Uint64, free func() uint64) {
+	now, due := free(), time.Now().Add(releaseTime)
+	for now > 0 && now+leastStep < most.Load() && time.Now().Before(due) && work.Sleep(ctx, releaseTime/40) {
+		now = free()
+	}
+	most.Store(max(most.Load(), now))
+}
 
 // mostMemory is what a plan may take if no smaller one fits.
 func (m *Machine) mostMemory(d *Device) uint64 {

@@ -12,13 +12,11 @@ import (
 // OfUser gathers the knobs that the user set for the nth chosen device, which `matches` some of the config's entries.
 // Their sources are flags and lines.
 func OfUser(c *config.Config, a *search.Algorithm, nth int, matches func(pattern string) bool) (user search.Sourced) {
-	for _, entry := range c.Entries {
-		if matches(entry.Match) && (entry.Algorithm == nil || entry.Algorithm == a) {
-			user = user.With(entry.Sourced)
-		}
+	for _, entry := range c.EntriesFor(matches, a) {
+		user = user.With(entry.Sourced)
 	}
-	if c.Variant != "" {
-		user = user.With(search.Knobs{"variant": c.Variant}.From("--variant"))
+	if variant := c.VariantFor(a); variant != "" {
+		user = user.With(search.Knobs{"variant": variant}.From("--variant"))
 	}
 	if list := c.Intensity; len(list) > 0 && a.TakesIntensity && list[min(nth, len(list)-1)] > 0 {
 		whole, fraction := math.Modf(list[min(nth, len(list)-1)])

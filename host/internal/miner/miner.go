@@ -91,6 +91,9 @@ func (m *Miner) whatToMine(journal *rig.Journal) (*search.Algorithm, work.Source
 // plan tunes the cards that need it, unless the run is too brief for that.
 func (m *Miner) plan(ctx context.Context, machine *device.Machine, a *search.Algorithm) (device.Factories, error) {
 	factories, err := machine.Plan(a)
+	for _, f := range factories {
+		machine.Limit(f.Device, a)
+	}
 	brief := m.Config.TimeLimit > 0 && m.Config.TimeLimit <= time.Minute
 	tuner := tune.Tuner{Screen: m.Screen, Saved: m.Saved, Version: m.Version}
 	if err == nil && !m.Config.NoTune && !brief && tuner.TuneNewCards(ctx, factories) {

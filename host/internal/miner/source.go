@@ -8,6 +8,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"adit/host/config"
+	"adit/host/internal/algo"
 	"adit/host/internal/demopool"
 	"adit/host/internal/failover"
 	"adit/host/internal/rig"
@@ -17,13 +18,18 @@ import (
 	"adit/host/internal/work"
 )
 
-// CheckPools checks the pools' settings, and takes those with no algorithm to mine `fallback`. It does not connect.
-func (m *Miner) CheckPools(fallback *search.Algorithm) error {
-	pools := slices.Clone(m.Config.Pools)
-	for i := range pools {
-		pools[i].Coin.Algorithm = cmp.Or(pools[i].Coin.Algorithm, fallback)
+// CheckPools checks the pools' settings, and takes those with no algorithm to mine the default one. It does not connect.
+func (m *Miner) CheckPools() error {
+	fallback, err := algo.Lookup(algo.Default)
+	for _, g := range m.Config.Groups() {
+		pools := slices.Clone(g.Pools)
+		for i := range pools {
+			pools[i].Coin.Algorithm = cmp.Or(pools[i].Coin.Algorithm, fallback)
+		}
+		if err == nil && len(pools) > 0 {
+			_, err = m.source(m.Screen.Log, pools)
+		}
 	}
-	_, err := m.source(m.Screen.Log, pools)
 	return err
 }
 

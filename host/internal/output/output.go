@@ -66,7 +66,7 @@ func CheckLog(c *config.Config) error {
 // ownInputs are the files that any command may read.
 func ownInputs(c *config.Config) []string {
 	paths := []string{c.File, config.StatePath(config.TuningFile), config.StatePath(config.PoolsFile)}
-	for _, pool := range c.Pools {
+	for _, pool := range c.AllPools() {
 		paths = append(paths, pool.CookieFile)
 	}
 	return paths
