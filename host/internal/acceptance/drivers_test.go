@@ -128,7 +128,7 @@ func TestRusticlPassesTheSelfTest(t *testing.T) {
 		}
 		t.Run(a.Name, func(t *testing.T) {
 			out := run(t, underDriver(t, "llvmpipe", builtMiner(t), "selftest", "-a", a.Name))
-			if !regexp.MustCompile(`llvmpipe.* subgroup +ok\n`).MatchString(out) || strings.Contains(out, "falling back") {
+			if !regexp.MustCompile(`llvmpipe.* lanes subgroup(?s:.*) ok\n`).MatchString(out) || strings.Contains(out, "falling back") {
 				t.Errorf("the first choice did not pass:\n%s", out)
 			}
 		})
