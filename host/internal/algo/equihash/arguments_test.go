@@ -39,7 +39,7 @@ func TestAStepsStructsAreTheHosts(t *testing.T) {
 }
 
 func TestTheTrailsAreTheHosts(t *testing.T) {
-	for setting, goTrail := range map[string]any{"48,5": trail{}, "48,5 variant=bare": bareTrail{}} {
+	for setting, goTrail := range map[string]any{"48,5": trail{}, "96,5 variant=bare": bareTrail{}} {
 		plan, program := programOf(t, setting, "expand")
 		s, want := solverOf(plan), searchtest.Layout("trail_t", goTrail)
 		maps.Copy(want, searchtest.Layout("candidates_t", candidates{}))

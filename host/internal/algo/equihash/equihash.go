@@ -34,7 +34,8 @@ func Algorithms() []*search.Algorithm {
 		puzzle{n: 192, k: 7}.algorithm("ZERO_PoW", "Zero, Ycash, Zclassic", []string{variantBare, variantLarge, variantRelay}),
 		puzzle{n: 200, k: 9}.algorithm("ZcashPoW", "Zcash", []string{variantLarge}, "equihash"),
 		puzzle{n: 96, k: 5}.algorithm("ZcashPoW", "test networks", []string{variantBare}),
-		puzzle{n: 48, k: 5}.algorithm("ZcashPoW", "test networks", []string{variantBare}),
+		// Its records are so short that many are equal, and a search for bare ones cannot tell those apart.
+		puzzle{n: 48, k: 5}.algorithm("ZcashPoW", "test networks", nil),
 	}
 }
 

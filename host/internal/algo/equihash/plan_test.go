@@ -180,6 +180,7 @@ func TestRefusalsNameTheKnob(t *testing.T) {
 		{"144,5 variant=bare dropped_bits=12", "dropped_bits", "at most 6"},
 		{"144,5 variant=bare search_bits=3", "search_bits", "no references"},
 		{"144,5 variant=fused write=scan", "write", "needs variant = bare"},
+		{"200,9 write=scan", "write", "needs variant = bare"},
 		{"144,5 variant=bare write=scan split_bits=8", "split_bits", "at most 7"},
 		{"144,5 batch_size=1000", "batch_size", "at most 64"},
 		{"144,5 variant=large", "variant", "fused, plain, bare, relay"},

@@ -28,7 +28,7 @@ func (z puzzle) presets(p *search.Plan) []search.Sourced {
 	l, variant := ladder{Plan: p, puzzle: z}, p.Variant
 	// Unless it is asked for by name, the variant bare serves only the ways of writing that it was made for.
 	write := p.Given["write"]
-	asked := p.Given["variant"] == variantBare || p.Given["variant"] == "" && write == writeScan
+	asked := p.Given["variant"] == variantBare || p.Given["variant"] == "" && write == writeScan && slices.Contains(p.Algorithm.Variants, variantBare)
 	switch {
 	case variant == variantRelay:
 		// Its coarse, fine and next records are live together, so in less memory the other variants do better.

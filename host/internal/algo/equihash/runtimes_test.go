@@ -65,12 +65,14 @@ func TestOclgrindReportsNothing(t *testing.T) {
 		"48,5 bucket_bits=5 search_bits=4 hash.write=position round1.write=two-pass round2.write=sectors round3.write=position round4.write=two-pass",
 		"48,5 variant=plain references=copy hash.write=single round1.write=position round2.write=one-pass round3.write=two-pass round4.write=single crew=8",
 		"48,5 variant=plain hash.write=sectors dropped_bits=0",
-		"48,5 variant=bare bucket_bits=4 split_bits=2 expand.local_size=64 " +
+		"48,5 variant=bare dropped_bits=0 bucket_bits=4 split_bits=2 expand.local_size=64 " +
 			"hash.write=scan round1.write=position round2.write=two-pass round3.write=single round4.write=scan",
 	} {
 		t.Run(setting, func(t *testing.T) {
-			a, s := asArc(t, device, setting)
-			checkVectors(t, a, s, readVectors(t, a)[3:5])
+			// Only this set is small enough to simulate, and these vectors have no equal records to mislead a search.
+			a, knobs := parseSetting(t, setting)
+			a.Variants = append(a.Variants, variantBare)
+			checkVectors(t, a, searchtest.AsArc(t, device, a, knobs), readVectors(t, a)[3:5])
 		})
 	}
 }
