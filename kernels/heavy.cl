@@ -51,8 +51,8 @@ INLINE uint weave(uint byte, int hash)
 INLINE void start_block(uint w[16], const header_t *header, uint nonce)
 {
     UNROLL
-    for (int i = 0; i < HEADER_WORDS - 16; i++)
-        w[i] = swap_bytes(16 + i == NONCE_WORD ? nonce : header->words[16 + i]);
+    for (int i = 0; i < 16; i++)
+        w[i] = swap_bytes(16 + i == NONCE_WORD ? nonce : 16 + i < HEADER_WORDS ? header->words[16 + i] : 0);
 }
 
 #if STAGE_HEFTY
@@ -63,22 +63,25 @@ KERNEL(LOCAL_SIZE) hefty(ARGUMENTS)
     uint offset = get_global_id(0), w[16];
     adder_t adder = second_pipe_adder(scan.one);
 
+    // The padding is written out because NVIDIA's compiler makes slower rounds around sha256_pad.
     uint hefty[8], sha256[8], sponge[4];
+    sponge[0] = header.sponge[0], sponge[1] = header.sponge[1], sponge[2] = header.sponge[2], sponge[3] = header.sponge[3];
     UNROLL
     for (int i = 0; i < 8; i++) {
         hefty[i] = header.hefty[i];
         sha256[i] = header.sha256[i];
-        sponge[i % 4] = header.sponge[i % 4];
     }
     start_block(w, &header, scan.first + offset);
-    sha256_pad(w, HEADER_WORDS - 16, 4 * HEADER_WORDS);
+    w[HEADER_WORDS - 16] = SHA256_END;
+    w[15] = 32 * HEADER_WORDS;
     hefty1_compress(hefty, sponge, w, NONCE_WORD - 16, adder);
 
     start_block(w, &header, scan.first + offset);
     UNROLL
     for (int i = 0; i < 8; i++)
         w[HEADER_WORDS - 16 + i] = hefty[i];
-    sha256_pad(w, MESSAGE_WORDS - 16, 4 * MESSAGE_WORDS);
+    w[MESSAGE_WORDS - 16] = SHA256_END;
+    w[15] = 32 * MESSAGE_WORDS;
     sha256_rounds(sha256, w, 0, SHA256_ROUNDS_TO_TOP, adder, adder);
 
     uint top = weave((sha256[4] + header.sha256[7]) & 0xff, 0);
