@@ -80,7 +80,7 @@ linters:
         miner:
           <<: *rule
           files: ["**/host/internal/miner/*.go", "!$test"]
-          allow: [adit/host/internal/tune$, adit/host/internal/console$, adit/host/internal/api$, adit/host/internal/rig$,
+          allow: [adit/host/internal/tune$, adit/host/internal/console$, adit/host/internal/api$, adit/host/internal/control$, adit/host/internal/rig$,
             adit/host/internal/demopool$, adit/host/internal/device$, adit/host/internal/knobs$, adit/host/internal/worker$,
             adit/host/internal/stratum$, adit/host/internal/solo$, adit/host/internal/failover$, adit/host/config$,
             adit/host/internal/algo$, adit/host/internal/search$, adit/host/internal/work$]
@@ -102,7 +102,11 @@ linters:
           <<: *rule
           files: ["**/host/internal/rig/*.go", "!$test"]
           allow: [adit/host/internal/device$, adit/host/internal/worker$, adit/host/internal/search$, adit/host/internal/sensor$,
-            adit/host/internal/meter$, adit/host/internal/work$]
+            adit/host/internal/meter$, adit/host/internal/work$, adit/host/config$]
+        control:
+          <<: *rule
+          files: ["**/host/internal/control/*.go", "!$test"]
+          allow: [adit/host/config$]
         device:
           <<: *rule
           files: ["**/host/internal/device/*.go", "!$test"]
@@ -148,7 +152,7 @@ linters:
             - $all
             - "!$test"
             - "!**/{cmd/adit,host/config,internal/sample,internal/testenv,host}/*.go"
-            - "!**/host/internal/{checkup,miner,bench,tune,lines,output,report,console,api,rig,device,knobs,worker,demopool,proxy,stratum,solo,failover,algo,algo/*,search,doctor,search/searchtest}/*.go"
+            - "!**/host/internal/{checkup,miner,bench,tune,lines,output,report,console,api,control,rig,device,knobs,worker,demopool,proxy,stratum,solo,failover,algo,algo/*,search,doctor,search/searchtest}/*.go"
           allow: [adit/host/internal/reexec$, adit/internal/wholefile$, adit/internal/dynlib$]
 
   exclusions:

@@ -55,7 +55,7 @@ func newApp() *cli.App {
 		Flags:       mineCommand(s).Flags,
 		Action:      mine.Action,
 		Commands: []*cli.Command{
-			mine, benchCommand(s), reportCommand(s), tuneCommand(s), selfTestCommand(s), devicesCommand(s), doctorCommand(s), algosCommand(s),
+			mine, controlCommand(s), benchCommand(s), reportCommand(s), tuneCommand(s), selfTestCommand(s), devicesCommand(s), doctorCommand(s), algosCommand(s),
 			solveCommand(s), verifyCommand(s), configCommand(s), completionCommand(),
 		},
 		OnUsageError: explainUsage,

@@ -50,6 +50,7 @@ type Config struct {
 
 	// API and CcminerAPI are a host and a port to listen on.
 	API, CcminerAPI    string
+	RigName, Socket    string
 	LogFile, LogFormat string
 	Debug, Quiet       bool
 	NoColor            bool

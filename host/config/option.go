@@ -73,6 +73,8 @@ var Options = slices.Concat(
 		option("selftest-interval", "`SECONDS` between self-tests while mining (600)", into(parseSeconds, func(c *Config) *duration { return &c.SelfTestInterval })),
 		option("api apiport", "serve the web page, JSON and metrics at `ADDRESS`; a port alone serves only this machine", into(parseAddress, func(c *Config) *string { return &c.API })),
 		option("ccminer-api b api-bind", "serve ccminer's monitoring protocol at `ADDRESS`", into(parseAddress, func(c *Config) *string { return &c.CcminerAPI })),
+		option("rig-name", "the rig's `NAME` on the web page, in place of the machine's", into(parseText, func(c *Config) *string { return &c.RigName })),
+		option("socket", "the `PATH` of the socket for 'adit control'; give each miner on a machine its own", into(parseText, func(c *Config) *string { return &c.Socket })),
 	),
 	group("Output",
 		option("log-file logfile", "also write the log to `FILE`, rotated at 10 MiB", into(parseText, func(c *Config) *string { return &c.LogFile })),

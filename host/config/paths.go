@@ -10,6 +10,7 @@ const (
 	TuningFile = "tuning.json"
 	PoolsFile  = "pools.json"
 	BlocksDir  = "blocks"
+	SocketFile = "control.sock"
 )
 
 // StatePath is the place of something that must not be lost, as a cache may be. It is empty on a system that has none.

@@ -2,9 +2,9 @@ package config
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"adit/internal/wholefile"
 )
@@ -15,11 +15,9 @@ func Load(path string, flags []Setting) (*Config, error) {
 		return parse("", nil, flags)
 	}
 	text, err := ReadFile(path)
-	// A service may not open its config. At its start, systemd hands it a copy as a credential.
-	if credentials := os.Getenv("CREDENTIALS_DIRECTORY"); credentials != "" && errors.Is(err, fs.ErrPermission) {
-		if copied, copyErr := ReadFile(filepath.Join(credentials, filepath.Base(path))); copyErr == nil {
-			text, err = copied, nil
-		}
+	// systemd opens a service's standard input before it gives up root's rights, so the file may be closed to all others.
+	if errors.Is(err, fs.ErrPermission) && isStandardInput(path) {
+		text, err = io.ReadAll(io.LimitReader(wholefile.Decoded(os.Stdin), maxFileBytes+1))
 	}
 	if err != nil {
 		return nil, err
@@ -27,8 +25,14 @@ func Load(path string, flags []Setting) (*Config, error) {
 	return parse(path, text, flags)
 }
 
-// Reload gives the config that the same flags make with a new text of the file.
-func (c *Config) Reload(text []byte) (*Config, error) { return parse(c.File, text, c.flags) }
+func isStandardInput(path string) bool {
+	file, err := os.Stat(path)
+	input, inputErr := os.Stdin.Stat()
+	return err == nil && inputErr == nil && os.SameFile(file, input)
+}
+
+// Reload gives the config that the same flags make with a new text, of the same file or another.
+func (c *Config) Reload(path string, text []byte) (*Config, error) { return parse(path, text, c.flags) }
 
 // ReadFile gives a config file's text, or of one that is too long enough to tell so.
 func ReadFile(path string) ([]byte, error) {

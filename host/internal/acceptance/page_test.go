@@ -92,12 +92,15 @@ func TestPageOfARigInTrouble(t *testing.T) {
 	browser, port := openBrowser(t), freePort(t)
 	listener, err := api.Listen("127.0.0.1:" + port)
 	check(t, err)
-	snapshot := &rig.Snapshot{
+	snapshot := &rig.Snapshot{Groups: []rig.Group{{
+		Name:    rig.DefaultGroup,
 		Pool:    work.Status{Connected: true, Rejecting: true, Problem: "all were stale"},
 		Devices: []rig.Device{{State: rig.Mining}, {State: rig.SetAside, Detail: "wrong results", RetryIn: 4 * time.Minute}, {State: rig.Testing}},
-	}
+	}}}
 	go func() {
-		_ = api.Miner{Snapshot: func() *rig.Snapshot { return snapshot }}.ServeWeb(t.Context(), listener)
+		_ = api.Miner{
+			Name: func() string { return "shed" }, Snapshot: func() *rig.Snapshot { return snapshot }, History: func(bool) []rig.History { return []rig.History{{}} },
+		}.ServeWeb(t.Context(), listener)
 	}()
 	until := onPage(browser, t, port)
 	until(`text("#status.error") == "earning nothing" && text("#trouble") == "the pool accepts no shares: all were stale"`)

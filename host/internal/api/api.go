@@ -18,9 +18,8 @@ const (
 // A Miner is what the servers show.
 type Miner struct {
 	Version string
-	// Pools counts the pools that the miner may use, fallbacks included.
-	Pools int
-	// Solo says that work comes from a node, so that an accepted share is a block.
-	Solo     bool
+	// Name gives the rig's.
+	Name     func() string
 	Snapshot func() *rig.Snapshot
+	History  func(wholeDay bool) []rig.History
 }

@@ -26,22 +26,36 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 func twoCards() *rig.Snapshot {
 	now := time.Unix(1_800_000_000, 0).UTC()
 	return &rig.Snapshot{
-		Time: now, Uptime: 2 * time.Minute, Waited: 7 * time.Second, Algorithm: "equihash144_5", Unit: "Sol/s",
-		Pool:  work.Status{URL: "stratum+tcp://pool.example:3333", User: "wallet.rig1", Connected: true, Message: "<b>hello</b>"},
-		JobID: "1f", Difficulty: 512, Jobs: 4, Rate: 73.75, Shares: rig.Shares{Accepted: 9, Rejected: 1, Stale: 2},
-		Devices: []rig.Device{{
-			Name: "Arc A770", PCI: "0000:0a:00.0", State: rig.Mining, Rate: 72, Invalid: 3,
-			Shares: rig.Shares{Accepted: 9, Rejected: 1, Stale: 2},
-			Sensors: sensor.Reading{
-				Celsius: new(67.5), Watts: new(180.0), FanPercent: new(55.0), FanRPM: new(1480.0), CoreMHz: new(2400.0), MemoryMHz: new(2187.0),
-			},
-		}, {Index: 3, Name: "a;b|c=d\n\"\xff", State: rig.Mining, Rate: 1.75}},
-		History: []rig.Sample{{Time: now, Rates: []float64{70, 1.5}}},
+		Time: now, Uptime: 2 * time.Minute, Shares: rig.Shares{Accepted: 9, Rejected: 1, Stale: 2},
+		Groups: []rig.Group{{
+			Name: rig.DefaultGroup, Pools: 2, Waited: 7 * time.Second, Algorithm: "equihash144_5", Unit: "Sol/s",
+			Pool:  work.Status{URL: "stratum+tcp://pool.example:3333", User: "wallet.rig1", Connected: true, Message: "<b>hello</b>"},
+			JobID: "1f", Difficulty: 512, Jobs: 4, Rate: 73.75, Shares: rig.Shares{Accepted: 9, Rejected: 1, Stale: 2},
+			Devices: []rig.Device{{
+				Name: "Arc A770", Algorithm: "equihash144_5", PCI: "0000:0a:00.0", State: rig.Mining, Rate: 72, Invalid: 3,
+				Shares: rig.Shares{Accepted: 9, Rejected: 1, Stale: 2},
+				Sensors: sensor.Reading{
+					Celsius: new(67.5), Watts: new(180.0), FanPercent: new(55.0), FanRPM: new(1480.0), CoreMHz: new(2400.0), MemoryMHz: new(2187.0),
+				},
+			}, {Index: 3, Algorithm: "equihash144_5", Name: "a;b|c=d\n\"\xff", State: rig.Mining, Rate: 1.75}},
+		}},
 	}
 }
 
 func minerOf(s *rig.Snapshot) Miner {
-	return Miner{Version: "1.2.3", Pools: 2, Snapshot: func() *rig.Snapshot { return s }}
+	return Miner{
+		Version: "1.2.3", Name: func() string { return "shed" }, Snapshot: func() *rig.Snapshot { return s },
+		History: func(wholeDay bool) (histories []rig.History) {
+			for _, g := range s.ByAlgorithm() {
+				samples := []rig.Sample{{Time: s.Time, Rates: []float64{70, 1.5}}}
+				if wholeDay {
+					samples[0].Time = s.Time.Add(-24 * time.Hour)
+				}
+				histories = append(histories, rig.History{Algorithm: g.Algorithm, Unit: g.Unit, Devices: []int{0, 3}, Samples: samples})
+			}
+			return histories
+		},
+	}
 }
 
 // serve runs a server on loopback until the test ends, and gives its address.
@@ -94,7 +108,8 @@ func TestRoutes(t *testing.T) {
 			`"celsius":67.5,"watts":180,"fan_percent":55,"fan_rpm":1480,"core_mhz":2400,"memory_mhz":2187}`,
 			`"celsius":null,"watts":null,`, `"events":[]`,
 		}, lacks: []string{"<b>"}},
-		"/api/v1/history": {has: []string{`{"unit":"Sol/s","devices":[0,3],"samples":[{"time":"2027-01-15T08:00:00Z","rates":[70,1.5]}]}`}},
+		"/api/v1/history":          {has: []string{`{"unit":"Sol/s","devices":[0,3],"samples":[{"time":"2027-01-15T08:00:00Z","rates":[70,1.5]}],`}},
+		"/api/v1/history?span=day": {has: []string{`"time":"2027-01-14T08:00:00Z"`, `"others":[]`}},
 		"/metrics": {has: []string{
 			`adit_device_rate{algorithm="equihash144_5",device="3",unit="Sol/s"} 1.75`, `adit_shares_total{device="0",outcome="stale"} 2`,
 			`adit_device_temperature_celsius{device="0"} 67.5`, `adit_device_fan_ratio{device="0"} 0.55`,
@@ -122,14 +137,14 @@ func TestRoutes(t *testing.T) {
 }
 
 func TestEverySurfaceNamesTheTrouble(t *testing.T) {
-	for want, change := range map[string]func(*rig.Snapshot){
-		"not connected to a pool: login refused": func(s *rig.Snapshot) { s.Pool = work.Status{Problem: "login refused"} },
-		"the pool accepts no shares: all stale":  func(s *rig.Snapshot) { s.Pool.Rejecting, s.Pool.Problem = true, "all stale" },
-		"no device is mining":                    func(s *rig.Snapshot) { s.Devices[0].State, s.Devices[1].State = rig.Paused, rig.SetAside },
-		"no GPU was found":                       func(s *rig.Snapshot) { s.OnlyCPU = true },
+	for want, change := range map[string]func(*rig.Group){
+		"not connected to a pool: login refused": func(g *rig.Group) { g.Pool = work.Status{Problem: "login refused"} },
+		"the pool accepts no shares: all stale":  func(g *rig.Group) { g.Pool.Rejecting, g.Pool.Problem = true, "all stale" },
+		"no device is mining":                    func(g *rig.Group) { g.Devices[0].State, g.Devices[1].State = rig.Paused, rig.SetAside },
+		"no GPU was found":                       func(g *rig.Group) { g.OnlyCPU = true },
 	} {
 		s := twoCards()
-		change(s)
+		change(&s.Groups[0])
 		address := serve(t, minerOf(s).ServeWeb)
 		if status, body := ask(t, http.MethodGet, address, "/healthz", ""); status != http.StatusServiceUnavailable || !strings.HasPrefix(body, want) {
 			t.Errorf("status %d and %q, want 503 and %q", status, body, want)
@@ -151,10 +166,40 @@ func wantBody(t *testing.T, address, path, text string) {
 
 func TestCardThatIsSetAsideShowsItsNextTry(t *testing.T) {
 	s := twoCards()
-	s.Devices[1].State, s.Devices[1].RetryIn = rig.SetAside, 42*time.Second
+	d := &s.Groups[0].Devices[1]
+	d.State, d.RetryIn = rig.SetAside, 42*time.Second
 	address := serve(t, minerOf(s).ServeWeb)
 	wantBody(t, address, "/api/v1/summary", `"retry_seconds":42,`)
 	wantBody(t, address, "/metrics", `adit_device_retry_seconds{device="3"} 42`)
+}
+
+func TestRatesOfTwoAlgorithmsAreNeverAdded(t *testing.T) {
+	s := twoCards()
+	for i, name := range []string{"hashes", "more"} {
+		g := s.Groups[0]
+		if g.Name, g.Rate, g.Pool.Backup, g.Outage = name, 5e9, true, time.Minute; i == 0 {
+			g.Algorithm, g.Unit = "myr-gr", "H/s"
+		} else {
+			g.Rate = 10
+		}
+		g.Devices = []rig.Device{{Index: 4 + i, Group: name, Algorithm: g.Algorithm, Unit: g.Unit, State: rig.Mining, Rate: g.Rate}}
+		s.Groups = append(s.Groups, g)
+	}
+	address := serve(t, minerOf(s).ServeWeb)
+	wantBody(t, address, "/api/v1/summary", `"algorithm":"equihash144_5","unit":"Sol/s","trouble":"","rate":83.75,`)
+	wantBody(t, address, "/api/v1/summary", `{"name":"hashes","algorithm":"myr-gr","coin":"","personalization":"","unit":"H/s","trouble":"","rate":5000000000,`)
+	wantBody(t, address, "/api/v1/summary", `"backup":true},"outage_seconds":60,"devices":[4]}`)
+	wantBody(t, address, "/api/v1/history", `"others":[{"unit":"H/s",`)
+	wantBody(t, address, "/metrics", `adit_rate{algorithm="myr-gr",group="hashes",unit="H/s"} 5e+09`)
+	wantBody(t, address, "/metrics", `adit_pool_backup{group="default"} 0`)
+	if summary := ccminerSummary(minerOf(s), s); !strings.Contains(summary, ";HS=83.75;") {
+		t.Errorf("ccminer's summary is %s", summary)
+	}
+
+	s.Groups[1].Pool = work.Status{}
+	wantBody(t, address, "/healthz", "group hashes: not connected to a pool")
+	s.Groups[1].Devices[0].PausedByOwner = true
+	wantBody(t, address, "/healthz", "ok")
 }
 
 // Each client has had its answer and keeps its connection.
@@ -216,8 +261,8 @@ func TestCcminerProtocol(t *testing.T) {
 		summary = "NAME=adit;VER=1.2.3;API=1.9;ALGO=equihash144_5;GPUS=2;KHS=0.07;SOLV=0;ACC=9;REJ=1;ACCMN=4.500;DIFF=512.000000;" +
 			"NETKHS=0;POOLS=2;WAIT=7;UPTIME=120;TS=1800000000;HS=73.75;TROUBLE=|"
 		threads = "GPU=0;BUS=10;CARD=Arc A770;TEMP=67.5;POWER=180000;FAN=55;RPM=1480;GPUF=2400;MEMF=2187;KHS=0.07;KHW=0.00040;" +
-			"ACC=9;REJ=1;HWF=3;HS=72.00|" +
-			"GPU=3;BUS=-1;CARD=a b c d \"\ufffd;TEMP=;POWER=;FAN=;RPM=;GPUF=;MEMF=;KHS=0.00;KHW=;ACC=0;REJ=0;HWF=0;HS=1.75|"
+			"ACC=9;REJ=1;HWF=3;HS=72.00;ALGO=equihash144_5|" +
+			"GPU=3;BUS=-1;CARD=a b c d \"\ufffd;TEMP=;POWER=;FAN=;RPM=;GPUF=;MEMF=;KHS=0.00;KHW=;ACC=0;REJ=0;HWF=0;HS=1.75;ALGO=equihash144_5|"
 		pool = "POOL=pool.example:3333;ALGO=equihash144_5;URL=stratum+tcp://pool.example:3333;USER=wallet.rig1;SOLV=0;ACC=9;REJ=1;" +
 			"STALE=2;JOB=1f;DIFF=512.000000;WAIT=7;UPTIME=120|"
 	)

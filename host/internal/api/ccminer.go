@@ -81,45 +81,43 @@ func beginsCommand(text string) bool {
 	return false
 }
 
+// ccminerSummary has room for one algorithm, which is the first group's.
 func ccminerSummary(m Miner, s *rig.Snapshot) string {
+	first, pools, blocks := s.ByAlgorithm()[0], 0, uint64(0)
+	for _, g := range s.Groups {
+		pools, blocks = pools+g.Pools, blocks+g.Blocks
+	}
 	return record(
-		"NAME", "adit", "VER", m.Version, "API", ccminerVersion, "ALGO", s.Algorithm, "GPUS", len(s.Devices),
-		"KHS", fixed(s.Rate/1e3, 2), "SOLV", m.blocks(s), "ACC", s.Shares.Accepted, "REJ", s.Shares.Rejected,
-		"ACCMN", fixed(float64(s.Shares.Accepted)/max(s.Uptime, time.Second).Minutes(), 3), "DIFF", fixed(s.Difficulty, 6),
-		"NETKHS", 0, "POOLS", m.Pools, "WAIT", int(s.Waited.Seconds()), "UPTIME", int(s.Uptime.Seconds()), "TS", s.Time.Unix(),
-		"HS", fixed(s.Rate, 2), "TROUBLE", s.Trouble())
+		"NAME", "adit", "VER", m.Version, "API", ccminerVersion, "ALGO", first.Algorithm, "GPUS", len(s.Devices()),
+		"KHS", fixed(first.Rate/1e3, 2), "SOLV", blocks, "ACC", s.Shares.Accepted, "REJ", s.Shares.Rejected,
+		"ACCMN", fixed(float64(s.Shares.Accepted)/max(s.Uptime, time.Second).Minutes(), 3), "DIFF", fixed(first.Difficulty, 6),
+		"NETKHS", 0, "POOLS", pools, "WAIT", int(first.Waited.Seconds()), "UPTIME", int(s.Uptime.Seconds()), "TS", s.Time.Unix(),
+		"HS", fixed(first.Rate, 2), "TROUBLE", s.Trouble())
 }
 
 func ccminerThreads(_ Miner, s *rig.Snapshot) string {
 	var records strings.Builder
-	for _, d := range s.Devices {
+	for _, d := range s.Devices() {
 		records.WriteString(record(
 			"GPU", d.Index, "BUS", busNumber(d.PCI), "CARD", d.Name, "TEMP", reading(d.Sensors.Celsius, 1, 1),
 			"POWER", reading(d.Sensors.Watts, 1e3, 0), "FAN", reading(d.Sensors.FanPercent, 1, 0), "RPM", reading(d.Sensors.FanRPM, 1, 0),
 			"GPUF", reading(d.Sensors.CoreMHz, 1, 0), "MEMF", reading(d.Sensors.MemoryMHz, 1, 0),
 			"KHS", fixed(d.Rate/1e3, 2), "KHW", reading(sensor.PerWatt(d.Rate, d.Sensors.Watts), 1e-3, 5),
-			"ACC", d.Shares.Accepted, "REJ", d.Shares.Rejected, "HWF", d.Invalid, "HS", fixed(d.Rate, 2)))
+			"ACC", d.Shares.Accepted, "REJ", d.Shares.Rejected, "HWF", d.Invalid, "HS", fixed(d.Rate, 2), "ALGO", d.Algorithm))
 	}
 	return records.String()
 }
 
-func ccminerPool(m Miner, s *rig.Snapshot) string {
-	name := s.Pool.URL
+func ccminerPool(_ Miner, s *rig.Snapshot) string {
+	g := s.Groups[0]
+	name := g.Pool.URL
 	if _, address, found := strings.Cut(name, "://"); found {
 		name = address
 	}
 	return record(
-		"POOL", name, "ALGO", s.Algorithm, "URL", s.Pool.URL, "USER", s.Pool.User, "SOLV", m.blocks(s),
-		"ACC", s.Shares.Accepted, "REJ", s.Shares.Rejected, "STALE", s.Shares.Stale, "JOB", s.JobID, "DIFF", fixed(s.Difficulty, 6),
-		"WAIT", int(s.Waited.Seconds()), "UPTIME", int(s.Uptime.Seconds()))
-}
-
-// blocks counts those that the miner knows of: a pool does not say which shares were blocks.
-func (m Miner) blocks(s *rig.Snapshot) uint64 {
-	if !m.Solo {
-		return 0
-	}
-	return s.Shares.Accepted
+		"POOL", name, "ALGO", g.Algorithm, "URL", g.Pool.URL, "USER", g.Pool.User, "SOLV", g.Blocks,
+		"ACC", g.Shares.Accepted, "REJ", g.Shares.Rejected, "STALE", g.Shares.Stale, "JOB", g.JobID, "DIFF", fixed(g.Difficulty, 6),
+		"WAIT", int(g.Waited.Seconds()), "UPTIME", int(s.Uptime.Seconds()))
 }
 
 // record takes keys and values in turn. The protocol has no escapes, so its marks in a value become spaces.

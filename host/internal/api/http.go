@@ -40,11 +40,11 @@ func (m Miner) routes() http.Handler {
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", pageFile("index.html"))
-	for _, name := range []string{"page.css", "page.js", "chart.js", "icon.svg"} {
+	for _, name := range []string{"page.css", "page.js", "chart.js", "text.js", "icon.svg"} {
 		mux.HandleFunc("GET /"+name, pageFile(name))
 	}
-	mux.HandleFunc("GET /api/v1/summary", asJSON(func() any { return m.summarize(m.Snapshot()) }))
-	mux.HandleFunc("GET /api/v1/history", asJSON(func() any { return historyOf(m.Snapshot()) }))
+	mux.HandleFunc("GET /api/v1/summary", asJSON(func(*http.Request) any { return m.Summary() }))
+	mux.HandleFunc("GET /api/v1/history", asJSON(func(r *http.Request) any { return historyOf(m.History(r.FormValue("span") == "day")) }))
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		if trouble := m.Snapshot().Trouble(); trouble != "" {
@@ -65,9 +65,9 @@ func pageFile(name string) http.HandlerFunc {
 	}
 }
 
-func asJSON(value func() any) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		body, err := json.Marshal(value())
+func asJSON(value func(*http.Request) any) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body, err := json.Marshal(value(r))
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return

@@ -44,24 +44,35 @@ func (s scrape) addReading(name string, value *float64, factor float64, help str
 
 func (m Miner) collect(out chan<- prometheus.Metric) {
 	s, all := m.Snapshot(), scrape{out, prometheus.Labels{}}
-	rates := all.with("algorithm", s.Algorithm, "unit", s.Unit)
-	rates.with("version", m.Version).add("info", 1, "The miner's version and algorithm.")
-	rates.add("rate", s.Rate, "Solutions or hashes a second, of all devices.")
-	rates.add("pool_rate", s.PoolRate, "The rate that the accepted shares imply.")
-	all.add("healthy", oneIf(s.Trouble() == ""), "1 while a card mines for a pool that accepts shares.")
+	all.add("healthy", oneIf(s.Trouble() == ""), "1 while each group has a card that mines for a pool that accepts shares, or is paused by its owner.")
 	all.add("uptime_seconds", s.Uptime.Seconds(), "Time since the miner started.")
 	all.add("goroutines", float64(runtime.NumGoroutine()), "Goroutines of the miner. Steady growth would be a leak.")
-	all.add("pool_connected", oneIf(s.Pool.Connected), "1 while a pool or node is connected.")
-	all.with("url", s.Pool.URL).add("pool_info", 1, "The pool or node in use.")
-	all.add("pool_difficulty", s.Difficulty, "The difficulty of a share.")
-	all.add("probes_total", float64(s.Shares.Probes), "Shares that were sent to find out how a pool judges, and refused.")
-	all.add("jobs_total", float64(s.Jobs), "Jobs received.")
-	all.add("job_delay_seconds", s.JobDelay.Seconds(), "How long the last job took to reach the slowest device.")
+	for _, g := range s.Groups {
+		own := all
+		if s.Divided() {
+			own = all.with("group", g.Name)
+		}
+		m.collectGroup(own, &g)
+	}
+}
 
-	for _, d := range s.Devices {
+func (m Miner) collectGroup(s scrape, g *rig.Group) {
+	rates := s.with("algorithm", g.Algorithm, "unit", g.Unit)
+	rates.with("version", m.Version).add("info", 1, "The miner's version and algorithm.")
+	rates.add("rate", g.Rate, "Solutions or hashes a second, of all the group's devices.")
+	rates.add("pool_rate", g.PoolRate, "The rate that the accepted shares imply.")
+	s.add("pool_connected", oneIf(g.Pool.Connected), "1 while a pool or node is connected.")
+	s.add("pool_backup", oneIf(g.Pool.Backup), "1 while a backup pool is in use.")
+	s.with("url", g.Pool.URL).add("pool_info", 1, "The pool or node in use.")
+	s.add("pool_difficulty", g.Difficulty, "The difficulty of a share.")
+	s.add("outage_seconds_total", g.Outage.Seconds(), "Time in which a card was ready, and no pool gave work or accepted shares.")
+	s.add("probes_total", float64(g.Shares.Probes), "Shares that were sent to find out how a pool judges, and refused.")
+	s.add("jobs_total", float64(g.Jobs), "Jobs received.")
+	s.add("job_delay_seconds", g.JobDelay.Seconds(), "How long the last job took to reach the slowest device.")
+	for _, d := range g.Devices {
 		index := strconv.Itoa(d.Index)
 		rates.with("device", index).add("device_rate", d.Rate, "Solutions or hashes a second.")
-		collectDevice(all.with("device", index), &d)
+		collectDevice(s.with("device", index), &d)
 	}
 }
 

@@ -26,6 +26,28 @@ type summary struct {
 	Pool          pool      `json:"pool"`
 	Devices       []device  `json:"devices"`
 	Events        []event   `json:"events"`
+	Name          string    `json:"name"`
+	OutageSeconds float64   `json:"outage_seconds"`
+	Groups        []group   `json:"groups"`
+}
+
+type group struct {
+	Name            string   `json:"name"`
+	Algorithm       string   `json:"algorithm"`
+	Coin            string   `json:"coin"`
+	Personalization string   `json:"personalization"`
+	Unit            string   `json:"unit"`
+	Trouble         string   `json:"trouble"`
+	Rate            float64  `json:"rate"`
+	AverageRate     float64  `json:"average_rate"`
+	PoolRate        float64  `json:"pool_rate"`
+	Watts           *float64 `json:"watts"`
+	RatePerWatt     *float64 `json:"rate_per_watt"`
+	Shares          shares   `json:"shares"`
+	Pool            pool     `json:"pool"`
+	OutageSeconds   float64  `json:"outage_seconds"`
+	// Devices are their indices.
+	Devices []int `json:"devices"`
 }
 
 type shares struct {
@@ -48,6 +70,7 @@ type pool struct {
 	Jobs                   uint64  `json:"jobs"`
 	JobDelaySeconds        float64 `json:"job_delay_seconds"`
 	LongestJobDelaySeconds float64 `json:"longest_job_delay_seconds"`
+	Backup                 bool    `json:"backup"`
 }
 
 type device struct {
@@ -57,6 +80,9 @@ type device struct {
 	PCI          string   `json:"pci"`
 	Driver       string   `json:"driver"`
 	Variant      string   `json:"variant"`
+	Group        string   `json:"group"`
+	Algorithm    string   `json:"algorithm"`
+	Unit         string   `json:"unit"`
 	State        string   `json:"state"`
 	Detail       string   `json:"detail"`
 	RetrySeconds *float64 `json:"retry_seconds"`
@@ -66,6 +92,7 @@ type device struct {
 	Shares       shares   `json:"shares"`
 	Invalid      uint64   `json:"invalid"`
 	Restarts     uint64   `json:"restarts"`
+	DownSeconds  float64  `json:"down_seconds"`
 	sensors
 }
 
@@ -83,12 +110,16 @@ type event struct {
 	Time  time.Time `json:"time"`
 	Level string    `json:"level"`
 	Text  string    `json:"text"`
+	Group string    `json:"group"`
 }
 
 type history struct {
-	Unit    string   `json:"unit"`
-	Devices []int    `json:"devices"`
-	Samples []sample `json:"samples"`
+	Unit      string   `json:"unit"`
+	Devices   []int    `json:"devices"`
+	Samples   []sample `json:"samples"`
+	Algorithm string   `json:"algorithm"`
+	// Others are those of the further algorithms.
+	Others []history `json:"others,omitzero"`
 }
 
 type sample struct {
@@ -96,35 +127,49 @@ type sample struct {
 	Rates []float64 `json:"rates"`
 }
 
-func (m Miner) summarize(s *rig.Snapshot) summary {
+// Summary gives what /api/v1/summary has as JSON. Its own rates are those of the first group's algorithm, and its pool is that group's.
+func (m Miner) Summary() any {
+	s := m.Snapshot()
+	first := groupOf(s.ByAlgorithm()[0])
 	return summary{
-		Version: m.Version, Time: s.Time, UptimeSeconds: s.Uptime.Seconds(),
-		Algorithm: s.Algorithm, Unit: s.Unit, Trouble: s.Trouble(),
-		Rate: s.Rate, AverageRate: s.AverageRate, PoolRate: s.PoolRate,
-		Watts: s.Watts(), RatePerWatt: sensor.PerWatt(s.Rate, s.Watts()), Shares: shares(s.Shares),
-		Pool: pool{
-			URL: s.Pool.URL, User: s.Pool.User, Connected: s.Pool.Connected, Problem: s.Pool.Problem, Message: s.Pool.Message,
-			Job: s.JobID, Difficulty: s.Difficulty, Jobs: s.Jobs,
-			JobDelaySeconds: s.JobDelay.Seconds(), LongestJobDelaySeconds: s.LongestJobDelay.Seconds(),
-		},
-		Devices: each(s.Devices, func(d rig.Device) device {
-			return device{
-				Index: d.Index, Name: d.Name, Vendor: d.Vendor, PCI: d.PCI, Driver: d.Driver, Variant: d.Variant,
-				State: string(d.State), Detail: d.Detail, RetrySeconds: retrySeconds(&d),
-				Rate: d.Rate, AverageRate: d.AverageRate, RatePerWatt: sensor.PerWatt(d.Rate, d.Sensors.Watts),
-				Shares: shares(d.Shares), Invalid: d.Invalid, Restarts: d.Restarts, sensors: sensors(d.Sensors),
-			}
-		}),
-		Events: each(s.Events, func(e rig.Event) event { return event{e.Time, e.Level, e.Text} }),
+		Version: m.Version, Name: m.Name(), Time: s.Time, UptimeSeconds: s.Uptime.Seconds(), OutageSeconds: s.Outage.Seconds(),
+		Algorithm: first.Algorithm, Unit: first.Unit, Trouble: s.Trouble(),
+		Rate: first.Rate, AverageRate: first.AverageRate, PoolRate: first.PoolRate,
+		Watts: rig.Watts(s.Devices()), RatePerWatt: first.RatePerWatt, Shares: shares(s.Shares), Pool: first.Pool,
+		Groups: each(s.Groups, groupOf), Devices: each(s.Devices(), deviceOf),
+		Events: each(s.Events, func(e rig.Event) event { return event{e.Time, e.Level, e.Text, e.Group} }),
 	}
 }
 
-func historyOf(s *rig.Snapshot) history {
-	return history{
-		Unit:    s.Unit,
-		Devices: each(s.Devices, func(d rig.Device) int { return d.Index }),
-		Samples: each(s.History, func(h rig.Sample) sample { return sample(h) }),
+func groupOf(g rig.Group) group {
+	watts := rig.Watts(g.Devices)
+	return group{
+		Name: g.Name, Algorithm: g.Algorithm, Coin: g.Pool.Coin, Personalization: g.Personal, Unit: g.Unit, Trouble: g.Trouble(),
+		Rate: g.Rate, AverageRate: g.AverageRate, PoolRate: g.PoolRate, Watts: watts, RatePerWatt: sensor.PerWatt(g.Rate, watts),
+		Shares: shares(g.Shares), OutageSeconds: g.Outage.Seconds(), Devices: each(g.Devices, func(d rig.Device) int { return d.Index }),
+		Pool: pool{
+			URL: g.Pool.URL, User: g.Pool.User, Connected: g.Pool.Connected, Problem: g.Pool.Problem, Message: g.Pool.Message,
+			Job: g.JobID, Difficulty: g.Difficulty, Jobs: g.Jobs, Backup: g.Pool.Backup,
+			JobDelaySeconds: g.JobDelay.Seconds(), LongestJobDelaySeconds: g.LongestJobDelay.Seconds(),
+		},
 	}
+}
+
+func deviceOf(d rig.Device) device {
+	return device{
+		Index: d.Index, Name: d.Name, Vendor: d.Vendor, PCI: d.PCI, Driver: d.Driver, Variant: d.Variant,
+		Group: d.Group, Algorithm: d.Algorithm, Unit: d.Unit, State: string(d.State), Detail: d.Detail, RetrySeconds: retrySeconds(&d),
+		Rate: d.Rate, AverageRate: d.AverageRate, RatePerWatt: sensor.PerWatt(d.Rate, d.Sensors.Watts),
+		Shares: shares(d.Shares), Invalid: d.Invalid, Restarts: d.Restarts, DownSeconds: d.Down.Seconds(), sensors: sensors(d.Sensors),
+	}
+}
+
+func historyOf(histories []rig.History) history {
+	all := each(histories, func(h rig.History) history {
+		return history{Algorithm: h.Algorithm, Unit: h.Unit, Devices: h.Devices, Samples: each(h.Samples, func(s rig.Sample) sample { return sample(s) })}
+	})
+	all[0].Others = all[1:]
+	return all[0]
 }
 
 // each converts a list. An empty one stays a list in JSON.

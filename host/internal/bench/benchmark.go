@@ -10,6 +10,7 @@ import (
 	"adit/host/internal/device"
 	"adit/host/internal/report"
 	"adit/host/internal/rig"
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 	"adit/host/internal/worker"
 )
@@ -82,14 +83,20 @@ func (b *benchmark) runRig(ctx context.Context) error {
 	var watcher sync.WaitGroup
 	watcher.Go(func() { b.Heat.Follow(ctx, b.sense) })
 	defer watcher.Wait()
-	end(rig.New(rig.Config{
-		Algorithm: b.Algorithm, Cards: []rig.Card{{Device: b.Device, Start: b.startOnce(end)}}, Journal: rig.NewJournal(b.Log), Quiet: true,
+	card := rig.Card{
+		Device: b.Device, Settings: map[*search.Algorithm]string{b.Algorithm: ""},
+		Plan: func(context.Context, *search.Algorithm, func(string)) (rig.Start, error) {
+			return b.startOnce(end), nil
+		},
+	}
+	end(rig.New(rig.NewJournal(b.Log), rig.Config{
+		Groups: []rig.GroupConfig{{Name: rig.DefaultGroup, Source: b, Algorithm: b.Algorithm, Cards: []rig.Card{card}}}, Quiet: true,
 		Checked: func(batch rig.Batch) {
 			if b.take(batch) {
 				end(errMeasured)
 			}
 		},
-	}, b).Run(ctx))
+	}).Run(ctx))
 	return context.Cause(ctx)
 }
 

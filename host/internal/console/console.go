@@ -1,6 +1,6 @@
 // Package console is what a person at a terminal sees: the log, a live table or progress bar beneath
-// it, and plain tables of results. It also keeps the log file. Of the project it may import rig, for
-// its Snapshot, sensor and work.
+// it, the keys that steer a rig, and plain tables of results. It also keeps the log file.
+// Of the project it may import rig, for its Snapshot, sensor and work.
 package console
 
 import (
@@ -55,6 +55,8 @@ type Console struct {
 	footer string
 
 	fileFailed sync.Once
+	// listening says that keys are being read.
+	listening atomic.Bool
 }
 
 // An update is a line of the log, a new footer, or a request to be told when all before it is shown.
@@ -99,13 +101,19 @@ func open(screen io.Writer, size func() (int, int), options Options) (*Console, 
 			return nil, fmt.Errorf("the log file %s: %w", options.File, err)
 		}
 	}
-	if options.Debug {
-		c.Log.SetLevel(logrus.DebugLevel)
-	}
+	c.Log.SetLevel(Level(options.Debug))
 	c.Log.SetOutput(io.Discard)
 	c.Log.AddHook(hook{c})
 	go c.draw()
 	return c, nil
+}
+
+// Level gives a log's, with or without --debug.
+func Level(debug bool) logrus.Level {
+	if debug {
+		return logrus.DebugLevel
+	}
+	return logrus.InfoLevel
 }
 
 // Close takes the footer away, shows what is waiting, and closes the log file.

@@ -43,10 +43,13 @@ func session(t *testing.T, screen io.Writer, terminal bool, options Options, use
 
 func snapshot() *rig.Snapshot {
 	shares := rig.Shares{Accepted: 7, Rejected: 1, Stale: 2}
-	return &rig.Snapshot{Algorithm: "equihash144_5", Unit: "Sol/s", Pool: work.Status{Connected: true}, Rate: 500, PoolRate: 480, Shares: shares, Devices: []rig.Device{
-		{Name: "H100", State: rig.Mining, Rate: 500, Shares: shares, Sensors: sensor.Reading{Celsius: new(61.0), Watts: new(625.0)}},
-		{Index: 1, Name: "A770\x1b]0;x\a", State: rig.Compiling, Detail: "2 of 5"},
-	}}
+	return &rig.Snapshot{Shares: shares, Groups: []rig.Group{{
+		Name: rig.DefaultGroup, Algorithm: "equihash144_5", Unit: "Sol/s", Pool: work.Status{Connected: true}, Rate: 500, PoolRate: 480, Shares: shares,
+		Devices: []rig.Device{
+			{Name: "H100", Unit: "Sol/s", State: rig.Mining, Rate: 500, Shares: shares, Sensors: sensor.Reading{Celsius: new(61.0), Watts: new(625.0)}},
+			{Index: 1, Name: "A770\x1b]0;x\a", Unit: "Sol/s", State: rig.Compiling, Detail: "2 of 5"},
+		},
+	}}}
 }
 
 func watchFor(d time.Duration) func(*Console, *logrus.Logger) {
@@ -150,12 +153,32 @@ func TestBlockedScreenIsWaitedForOnlyOnce(t *testing.T) {
 
 func TestEveryViewSaysThatTheRigEarnsNothing(t *testing.T) {
 	s := snapshot()
-	s.Pool.Rejecting, s.Pool.Problem = true, "all were stale"
+	s.Groups[0].Pool.Rejecting, s.Groups[0].Pool.Problem = true, "all were stale"
 	var summary bytes.Buffer
 	session(t, io.Discard, false, Options{}, func(c *Console, _ *logrus.Logger) { _ = c.Summary(&summary, s) })
 	for _, view := range []string{liveTable(s, false), statusLines(s)[2].Message, summary.String()} {
 		if !strings.Contains(view, "the pool accepts no shares: all were stale") {
 			t.Errorf("the trouble is not in:\n%s", view)
+		}
+	}
+}
+
+func TestEachGroupHasItsOwnLines(t *testing.T) {
+	s := snapshot()
+	s.Groups = append(s.Groups, rig.Group{
+		Name: "arc", Algorithm: "myr-gr", Unit: "H/s", Rate: 2e9, Pool: work.Status{URL: "b:1", Backup: true}, Difficulty: 2, Outage: time.Minute,
+		Devices: []rig.Device{{Index: 2, Group: "arc", Unit: "H/s", Rate: 2e9, Down: 3 * time.Second}},
+	})
+	s.Outage, s.Totals = time.Minute, []rig.Total{{Group: "default", Unit: "Sol/s"}, {Group: "arc", Algorithm: "myr-gr", Unit: "H/s", AverageRate: 1e9}}
+	var summary bytes.Buffer
+	session(t, io.Discard, false, Options{}, func(c *Console, _ *logrus.Logger) { _ = c.Summary(&summary, s) })
+	all := Status(s) + summary.String()
+	for _, want := range []string{
+		"\ngroup default: 500.0 Sol/s, ", "\ngroup arc: 2.000 GH/s, ", "1m0s lost to outages, the backup b:1, ", "\nGroup arc mined myr-gr at 1.000 GH/s; ",
+		"7 accepted, 1 rejected, 2 stale. Time lost to outages: 1m0s without a working pool, 3s to faults of device 2.\n",
+	} {
+		if !strings.Contains(all, want) {
+			t.Errorf("no %q in:\n%s", want, all)
 		}
 	}
 }

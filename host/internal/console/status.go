@@ -3,7 +3,6 @@ package console
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -26,7 +25,7 @@ const (
 
 // Watch shows a rig until ctx ends: on a terminal as a live table, and elsewhere as lines of the log.
 func (c *Console) Watch(ctx context.Context, snapshot func() *rig.Snapshot) {
-	defer c.follow(func() string { return liveTable(snapshot(), c.colors) })()
+	defer c.follow(func() string { return "\n" + liveTable(snapshot(), c.colors) + c.keysLine() })()
 	status := time.NewTicker(statusEvery)
 	defer status.Stop()
 	for {
@@ -43,108 +42,119 @@ func (c *Console) Watch(ctx context.Context, snapshot func() *rig.Snapshot) {
 	}
 }
 
-// Summary writes the figures of a whole run, and keeps its last line in the log file.
-func (c *Console) Summary(w io.Writer, s *rig.Snapshot) error {
-	c.clear()
-	rows := make([][]any, len(s.Devices))
-	for i, d := range s.Devices {
-		rows[i] = []any{
-			d.Index, work.Printable(d.Name), Rate(d.AverageRate, s.Unit),
-			d.Shares.Accepted, d.Shares.Rejected, d.Shares.Stale, d.Shares.Unanswered, d.Invalid, d.Restarts,
-		}
-	}
-	if err := Table(w, []string{">#", "Device", ">Rate", ">Accepted", ">Rejected", ">Stale", ">Unanswered", ">Invalid", ">Restarts"}, rows); err != nil {
-		return err
-	}
-	total := fmt.Sprintf("Mined %s at %s in a run of %v; the accepted shares imply %s. Shares: %v.",
-		s.Algorithm, Rate(s.AverageRate, s.Unit), s.Uptime.Round(time.Second), Rate(s.PoolRate, s.Unit), s.Shares)
-	if s.LongestJobDelay > 0 {
-		total += fmt.Sprintf(" A new job reached a device within %d ms.", s.LongestJobDelay.Milliseconds()+1)
-	}
-	if s.Pool.Rejecting {
-		total += " At the end " + s.Trouble() + "."
-	}
-	c.record(newEntry(logrus.InfoLevel, nil, "%s", total))
-	_, err := fmt.Fprintln(w, total)
-	return err
-}
+// Status gives the live table as plain text.
+func Status(s *rig.Snapshot) string { return liveTable(s, false) }
 
 // liveTable has the sensors' columns only on a rig that has sensors.
 func liveTable(s *rig.Snapshot, colors palette) string {
-	sensed := slices.ContainsFunc(s.Devices, func(d rig.Device) bool { return d.Sensors != sensor.Reading{} })
-	headings := []string{">#", "Device", ">Rate", ">Acc/Rej/Stale"}
+	devices := s.Devices()
+	sensed := slices.ContainsFunc(devices, func(d rig.Device) bool { return d.Sensors != sensor.Reading{} })
+	headings := append(deviceHeadings(s), ">Rate", ">Acc/Rej/Stale")
 	if sensed {
 		headings = append(headings, ">Temp", ">Fan", ">Power", ">Per watt")
 	}
-	rows := make([][]any, len(s.Devices))
-	for i, d := range s.Devices {
-		row := []any{
-			d.Index, text.Snip(work.Printable(d.Name), nameWidth, "~"), Rate(d.Rate, s.Unit),
-			fmt.Sprintf("%d/%d/%d", d.Shares.Accepted, d.Shares.Rejected, d.Shares.Stale),
-		}
+	rows := make([][]any, len(devices))
+	for i, d := range devices {
+		d.Name = text.Snip(work.Printable(d.Name), nameWidth, "~")
+		row := append(deviceCells(s, d), Rate(d.Rate, d.Unit), fmt.Sprintf("%d/%d/%d", d.Shares.Accepted, d.Shares.Rejected, d.Shares.Stale))
 		if sensed {
-			row = append(row, reading(d.Sensors.Celsius, " C"), fan(d.Sensors), reading(d.Sensors.Watts, " W"), PerWatt(d.Rate, d.Sensors.Watts, s.Unit))
+			row = append(row, reading(d.Sensors.Celsius, " C"), fan(d.Sensors), reading(d.Sensors.Watts, " W"), PerWatt(d.Rate, d.Sensors.Watts, d.Unit))
 		}
 		rows[i] = append(row, colors.paint(stateColor(d.State), state(d)))
 	}
 	var out strings.Builder
-	out.WriteString("\n")
 	// A Builder takes every write.
 	_ = Table(&out, append(headings, "State"), rows)
-	fmt.Fprintln(&out, colors.paint(text.Bold, totals(s)))
-	fmt.Fprintln(&out, colors.paint(text.Faint, fmt.Sprintf("%s, up %v, %s", s.Algorithm, s.Uptime.Round(time.Second), pool(s))))
-	if s.Pool.Rejecting || s.OnlyCPU && s.Rate > 0 {
-		fmt.Fprintln(&out, colors.paint(text.FgRed, text.WrapSoft("Earning nothing: "+s.Trouble(), troubleWidth)))
+	for _, g := range s.Groups {
+		fmt.Fprintln(&out, colors.paint(text.Bold, totals(s, &g)))
+		fmt.Fprintln(&out, colors.paint(text.Faint, fmt.Sprintf("%s, up %v%s, %s", g.Algorithm, s.Uptime.Round(time.Second), lost(g.Outage), pool(&g))))
+		if trouble := g.Trouble(); trouble != "" && (g.Pool.Rejecting || g.OnlyCPU && g.Rate > 0) {
+			fmt.Fprintln(&out, colors.paint(text.FgRed, text.WrapSoft("Earning nothing: "+trouble, troubleWidth)))
+		}
 	}
 	return out.String()
 }
 
+// deviceHeadings and deviceCells are a table's first columns.
+func deviceHeadings(s *rig.Snapshot) []string {
+	if s.Divided() {
+		return []string{">#", "Device", "Group"}
+	}
+	return []string{">#", "Device"}
+}
+
+func deviceCells(s *rig.Snapshot, d rig.Device) []any {
+	return []any{d.Index, work.Printable(d.Name), d.Group}[:len(deviceHeadings(s))]
+}
+
+func lost(outage time.Duration) string {
+	if outage < time.Second {
+		return ""
+	}
+	return fmt.Sprintf(", %v lost to outages", outage.Round(time.Second))
+}
+
 func statusLines(s *rig.Snapshot) (entries []*logrus.Entry) {
+	for _, g := range s.Groups {
+		entries = append(entries, groupLines(s, &g)...)
+	}
+	return entries
+}
+
+func groupLines(s *rig.Snapshot, g *rig.Group) (entries []*logrus.Entry) {
 	numbers := func(rate float64, shares rig.Shares) map[string]any {
 		return map[string]any{
-			"rate": rate, "unit": s.Unit,
+			"group": g.Name, "algorithm": g.Algorithm, "rate": rate, "unit": g.Unit,
 			"accepted": shares.Accepted, "rejected": shares.Rejected, "stale": shares.Stale, "unanswered": shares.Unanswered,
 		}
 	}
-	for _, d := range s.Devices {
-		parts := []string{state(d), Rate(d.Rate, s.Unit), d.Shares.String()}
+	for _, d := range g.Devices {
+		parts := []string{state(d), Rate(d.Rate, g.Unit), d.Shares.String()}
 		if d.Sensors != (sensor.Reading{}) {
 			parts = append(parts, "temperature "+reading(d.Sensors.Celsius, " C"), "fan "+fan(d.Sensors), "power "+reading(d.Sensors.Watts, " W"))
 		}
 		if d.Sensors.Watts != nil {
-			parts = append(parts, PerWatt(d.Rate, d.Sensors.Watts, s.Unit))
+			parts = append(parts, PerWatt(d.Rate, d.Sensors.Watts, g.Unit))
 		}
 		fields := numbers(d.Rate, d.Shares)
 		fields["device"], fields["state"], fields["invalid"] = d.Index, d.State, d.Invalid
 		entries = append(entries, newEntry(logrus.InfoLevel, logrus.Fields{figures: fields}, "device %d: %s", d.Index, strings.Join(parts, ", ")))
 	}
-	fields := numbers(s.Rate, s.Shares)
-	fields["pool_rate"], fields["trouble"] = s.PoolRate, s.Trouble()
-	total := totals(s)
-	if trouble := s.Trouble(); trouble != "" {
+	fields := numbers(g.Rate, g.Shares)
+	fields["pool_rate"], fields["trouble"] = g.PoolRate, g.Trouble()
+	total := totals(s, g)
+	if trouble := g.Trouble(); trouble != "" {
 		total += "; earning nothing: " + trouble
 	}
 	return append(entries, newEntry(logrus.InfoLevel, logrus.Fields{figures: fields}, "%s", total))
 }
 
-func totals(s *rig.Snapshot) string {
-	line := fmt.Sprintf("total %s, at the pool %s, %v", Rate(s.Rate, s.Unit), Rate(s.PoolRate, s.Unit), s.Shares)
-	if watts := s.Watts(); watts != nil {
-		line += fmt.Sprintf(", %.0f W, %s", *watts, PerWatt(s.Rate, watts, s.Unit))
+func totals(s *rig.Snapshot, g *rig.Group) string {
+	label := "total"
+	if s.Divided() {
+		label = "group " + g.Name + ":"
+	}
+	line := fmt.Sprintf("%s %s, at the pool %s, %v", label, Rate(g.Rate, g.Unit), Rate(g.PoolRate, g.Unit), g.Shares)
+	if watts := rig.Watts(g.Devices); watts != nil {
+		line += fmt.Sprintf(", %.0f W, %s", *watts, PerWatt(g.Rate, watts, g.Unit))
 	}
 	return line
 }
 
-func pool(s *rig.Snapshot) string {
-	switch {
-	case s.Pool.Rejecting:
-		return work.Printable(s.Pool.URL)
-	case s.Pool.Problem != "":
-		return work.Printable(s.Pool.URL + ": " + s.Pool.Problem)
-	case s.Difficulty > 0:
-		return fmt.Sprintf("%s, difficulty %.4g", work.Printable(s.Pool.URL), s.Difficulty)
+func pool(g *rig.Group) string {
+	url := work.Printable(g.Pool.URL)
+	if g.Pool.Backup {
+		url = "the backup " + url
 	}
-	return "waiting for work from " + work.Printable(s.Pool.URL)
+	switch {
+	case g.Pool.Rejecting:
+		return url
+	case g.Pool.Problem != "":
+		return url + ": " + work.Printable(g.Pool.Problem)
+	case g.Difficulty > 0:
+		return fmt.Sprintf("%s, difficulty %.4g", url, g.Difficulty)
+	}
+	return "waiting for work from " + url
 }
 
 func state(d rig.Device) string {

@@ -57,6 +57,11 @@ func (m *Machine) deal(problems []string, hasCard func() bool) error {
 
 func includes(pattern string) bool { return !excludes(pattern) }
 
+// NamesAny says that some patterns ask for certain devices, and not just for whichever there are.
+func NamesAny(patterns []string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return includes(pattern) && pattern != "all" })
+}
+
 // claim gives each [[group]] the devices that it names, and the default group those of its own that are left.
 func claim(all []*Device, wanted []config.Group, onlyByWord bool) (groups []Group, unmatched []string, err error) {
 	owners := map[*Device]*config.Group{}

@@ -2,7 +2,7 @@
 // runs. Each of the others is started only when all before it are without work or accept no shares,
 // and stopped once one of those serves again. Of the project it imports only work.
 //
-// A group chooses whose job is mined (failover.go). Each member runs one source and passes shares to
+// A List chooses whose job is mined (failover.go). Each member runs one source and passes shares to
 // it (member.go), and keeps a record of its verdicts (record.go).
 package failover
 
@@ -34,16 +34,18 @@ const (
 	tick   = 250 * time.Millisecond
 )
 
-// A group is a Source made of Sources.
-type group struct {
-	log     logrus.FieldLogger
-	members []*member
+// A List is a Source made of Sources.
+type List struct {
+	log logrus.FieldLogger
 	// wake says that a member may have to be started or stopped.
 	wake chan struct{}
 
 	// mu guards the members and all below. It is held while the sink is called, to keep jobs in order.
-	mu   sync.Mutex
-	sink work.Sink
+	mu      sync.Mutex
+	members []*member
+	// retired members have left the list, and linger.
+	retired []*member
+	sink    work.Sink
 	// active is the member whose job the sink has, or had last.
 	active *member
 	job    *work.Job
@@ -52,33 +54,54 @@ type group struct {
 
 // New gives a Source that takes its work from the first of the sources that has any and accepts
 // shares. It gives up only when all of them have.
-func New(log logrus.FieldLogger, sources ...work.Source) work.Source {
-	g := &group{log: log, wake: make(chan struct{}, 1)}
-	for _, source := range sources {
-		g.members = append(g.members, &member{group: g, source: source})
-	}
-	g.active = g.members[0]
-	return g
+func New(log logrus.FieldLogger, sources ...work.Source) *List {
+	l := &List{log: log, wake: make(chan struct{}, 1)}
+	l.Replace(sources...)
+	return l
 }
 
-// Run starts and stops the members until ctx ends.
-func (g *group) Run(ctx context.Context, sink work.Sink) error {
-	g.mu.Lock()
-	g.sink = sink
-	g.mu.Unlock()
+// Replace gives the list other sources, also while it runs. One that it had already keeps its connection and its record.
+func (l *List) Replace(sources ...work.Source) {
+	l.update(func() {
+		old := l.members
+		l.members = make([]*member, len(sources))
+		for i, source := range sources {
+			l.members[i] = &member{list: l, source: source}
+			if at := slices.IndexFunc(old, func(m *member) bool { return m.source == source }); at >= 0 {
+				l.members[i] = old[at]
+				old = slices.Delete(old, at, at+1)
+			}
+		}
+		for _, m := range old {
+			m.lastNeeded, l.retired = time.Now(), append(l.retired, m)
+		}
+		if !slices.Contains(l.members, l.active) {
+			l.active = l.members[0]
+		}
+	})
+}
+
+// Run starts and stops the members until ctx ends. After it has failed it may be called again, and then waits to revive them.
+func (l *List) Run(ctx context.Context, sink work.Sink) error {
+	l.mu.Lock()
+	l.sink = sink
+	for _, m := range l.members {
+		m.failure = nil
+	}
+	l.mu.Unlock()
 
 	var running sync.WaitGroup
 	defer running.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	for ctx.Err() == nil {
-		again, err := g.supervise(ctx, &running)
+		again, err := l.supervise(ctx, &running)
 		if err != nil {
 			return err
 		}
 		select {
 		case <-ctx.Done():
-		case <-g.wake:
+		case <-l.wake:
 		case <-again:
 		}
 	}
@@ -86,55 +109,58 @@ func (g *group) Run(ctx context.Context, sink work.Sink) error {
 }
 
 // Submit passes a share to the source of its job, active or not.
-func (g *group) Submit(share work.Share, done func(work.Verdict)) {
-	g.mu.Lock()
-	i := slices.IndexFunc(g.members, func(m *member) bool { return m.gave(share.Job) })
-	g.mu.Unlock()
+func (l *List) Submit(share work.Share, done func(work.Verdict)) {
+	l.mu.Lock()
+	members := slices.Concat(l.members, l.retired)
+	i := slices.IndexFunc(members, func(m *member) bool { return m.gave(share.Job) })
+	l.mu.Unlock()
 	if i < 0 {
 		done(work.Unsent("its job had ended"))
 		return
 	}
-	g.members[i].submit(submission{share, done})
+	members[i].submit(submission{share, done})
 }
 
 // update changes a member under the lock, and sees to what follows from that.
-func (g *group) update(change func()) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	change()
-	if g.choose(); !g.calm() {
+func (l *List) update(change func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if change(); l.sink == nil {
+		return
+	}
+	if l.choose(); !l.calm() {
 		select {
-		case g.wake <- struct{}{}:
+		case l.wake <- struct{}{}:
 		default:
 		}
 	}
 }
 
 // calm says that only the first member runs, and serves. Then no clock needs watching.
-func (g *group) calm() bool {
-	return g.members[0].earning() && !slices.ContainsFunc(g.members[1:], (*member).running)
+func (l *List) calm() bool {
+	return l.members[0].earning() && !slices.ContainsFunc(l.members[1:], (*member).running) && len(l.retired) == 0
 }
 
 // earning says that some member has work and is believed to pay for it.
-func (g *group) earning() bool { return slices.ContainsFunc(g.members, (*member).earning) }
+func (l *List) earning() bool { return slices.ContainsFunc(l.members, (*member).earning) }
 
 // supervise runs the members that are needed and stops the others, and says when to look again. It
 // fails once all have given up.
-func (g *group) supervise(ctx context.Context, running *sync.WaitGroup) (again <-chan time.Time, err error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if err := g.failure(); err != nil {
+func (l *List) supervise(ctx context.Context, running *sync.WaitGroup) (again <-chan time.Time, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err := l.failure(); err != nil {
 		return nil, err
 	}
-	g.choose()
+	l.choose()
 	needed := true
-	for _, m := range g.members {
-		if needed || m == g.active && m.working() {
+	for _, m := range l.members {
+		if needed || m == l.active && m.working() {
 			m.lastNeeded = time.Now()
 		}
 		switch {
 		case !m.running():
-			if needed && time.Now().After(m.reviveAt) && m.record.rested(g.earning()) {
+			if needed && time.Now().After(m.reviveAt) && m.record.rested(l.earning()) {
 				m.start(ctx, running)
 			}
 		case m.pending > 0:
@@ -144,66 +170,73 @@ func (g *group) supervise(ctx context.Context, running *sync.WaitGroup) (again <
 		}
 		needed = needed && m.wanting()
 	}
-	if g.calm() {
+	l.retired = slices.DeleteFunc(l.retired, func(m *member) bool {
+		if m.running() && m.pending == 0 && time.Since(m.lastNeeded) > linger {
+			m.stop()
+		}
+		return !m.running()
+	})
+	if l.calm() {
 		return nil, nil
 	}
 	return time.After(tick), nil
 }
 
 // failure is nil until every member has given up.
-func (g *group) failure() error {
+func (l *List) failure() error {
 	var failures []string
-	for _, m := range g.members {
+	for _, m := range l.members {
 		if m.failure == nil {
 			return nil
 		}
 		failures = append(failures, m.failure.Error())
 	}
 	if len(failures) == 1 {
-		return g.members[0].failure
+		return l.members[0].failure
 	}
 	return errors.New("every pool failed; " + strings.Join(failures, "; "))
 }
 
 // choose makes the best member active, and brings the sink up to date with its status and job.
-func (g *group) choose() {
-	for _, m := range g.members {
-		if m.working() && (m == g.active || !g.active.working() || m.settled()) {
-			g.activate(m)
+func (l *List) choose() {
+	for _, m := range l.members {
+		if m.working() && (m == l.active || !l.active.working() || m.settled()) {
+			l.activate(m)
 			break
 		}
 	}
-	m := g.active
+	m := l.active
 	status, job := m.status, m.job
+	status.Backup = m != l.members[0]
 	if status.Problem == "" && m.record.suspect && !m.earning() {
-		status.Problem, status.Rejecting = m.record.diagnosis(), !g.earning()
+		status.Problem, status.Rejecting = m.record.diagnosis(), !l.earning()
 	}
-	if status != g.status {
-		g.status = status
-		g.sink.SetStatus(status)
+	if status != l.status {
+		l.status = status
+		l.sink.SetStatus(status)
 	}
 	if !m.working() {
 		job = nil
 	}
-	if job != g.job {
-		g.job = job
+	if job != l.job {
+		l.job = job
 		m.remember(job)
-		g.sink.SetJob(job)
+		l.sink.SetJob(job)
 	}
 }
 
-func (g *group) activate(m *member) {
-	from := g.active
-	switch back := slices.Index(g.members, m) < slices.Index(g.members, from); {
+func (l *List) activate(m *member) {
+	from := l.active
+	switch back := slices.Index(l.members, m) < slices.Index(l.members, from); {
 	case m == from:
 	case back && m.record.suspect:
-		g.log.Infof("trying %s again", m.status.URL)
+		l.log.Infof("trying %s again", m.status.URL)
 	case back:
-		g.log.Infof("going back to %s", m.status.URL)
+		l.log.Infof("going back to %s", m.status.URL)
 	case from.record.suspect:
-		g.log.Warnf("%s has accepted no share; switching to %s", from.status.URL, m.status.URL)
+		l.log.Warnf("%s has accepted no share; switching to %s", from.status.URL, m.status.URL)
 	default:
-		g.log.Warnf("%s has no work; switching to %s", from.status.URL, m.status.URL)
+		l.log.Warnf("%s has no work; switching to %s", from.status.URL, m.status.URL)
 	}
-	g.active = m
+	l.active = m
 }

@@ -88,10 +88,12 @@ func (p *pool) answer(outcome work.Outcome) {
 type scene struct {
 	*testing.T
 	a, b, c *pool
-	source  work.Source
-	logs    *test.Hook
-	stop    context.CancelFunc
-	ended   chan error
+	source  *List
+	// first is the best pool's name.
+	first string
+	logs  *test.Hook
+	stop  context.CancelFunc
+	ended chan error
 
 	mu     sync.Mutex
 	job    *work.Job
@@ -100,7 +102,7 @@ type scene struct {
 
 func play(t *testing.T, script func(*scene)) {
 	synctest.Test(t, func(t *testing.T) {
-		s := &scene{T: t, a: &pool{name: "a", up: true}, b: &pool{name: "b", up: true}, c: &pool{name: "c", up: true}, ended: make(chan error, 1)}
+		s := &scene{T: t, first: "a", a: &pool{name: "a", up: true}, b: &pool{name: "b", up: true}, c: &pool{name: "c", up: true}, ended: make(chan error, 1)}
 		log, logs := test.NewNullLogger()
 		s.source, s.logs = New(log, s.a, s.b, s.c), logs
 		ctx, stop := context.WithCancel(t.Context())
@@ -141,7 +143,7 @@ func (s *scene) after(wait time.Duration, mining, running string) *work.Job {
 		}
 		p.mu.Unlock()
 	}
-	if gotMining != mining || gotRunning != running || mining != "" && s.status != (work.Status{URL: mining, Connected: true, Solo: true}) {
+	if gotMining != mining || gotRunning != running || mining != "" && s.status != (work.Status{URL: mining, Connected: true, Solo: true, Backup: mining != s.first}) {
 		s.Fatalf("mining on %q with %q running and the status %+v, want %q and %q", gotMining, gotRunning, s.status, mining, running)
 	}
 	return s.job
@@ -170,6 +172,27 @@ func TestInOrderAndBack(t *testing.T) {
 		if last := s.logs.LastEntry().Message; last != "going back to a" {
 			t.Errorf("the log ends with %q", last)
 		}
+	})
+}
+
+func TestReplacedListKeepsWhatStays(t *testing.T) {
+	play(t, func(s *scene) {
+		ofA := s.after(time.Second, "a", "a")
+		s.source.Replace(s.a, s.c)
+		if s.after(0, "a", "a") != ofA {
+			t.Error("a change of the backups disturbed the first pool")
+		}
+		s.first = "b"
+		s.source.Replace(s.b, s.c)
+		s.after(time.Second, "b", "ab")
+		if verdict := s.submit(ofA); verdict.Reason != "a" {
+			t.Errorf("a late share of the pool that was taken out has the verdict %+v", verdict)
+		}
+		s.after(linger, "b", "b")
+		s.first = "c"
+		s.source.Replace(s.c, s.b)
+		s.after(time.Second, "b", "bc")
+		s.after(time.Minute, "c", "c")
 	})
 }
 

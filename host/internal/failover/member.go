@@ -13,9 +13,9 @@ import (
 // source itself takes shares of.
 const maxJobs = 1024
 
-// A member is one source of a group, and the work.Sink of that source. The group's lock guards it.
+// A member is one source of a list, and the work.Sink of that source. The list's lock guards it.
 type member struct {
-	group  *group
+	list   *List
 	source work.Source
 
 	// stop is nil unless the source is running, and stopped is the context that it ends.
@@ -32,7 +32,7 @@ type member struct {
 	since time.Time
 	// relapses counts the times in a row that it lost its work soon after getting it.
 	relapses int
-	// given are the serials of the jobs that the group's sink has had from it, in rising order.
+	// given are the serials of the jobs that the list's sink has had from it, in rising order.
 	// Those up to startSerial are from before the source's latest start.
 	given       []uint64
 	startSerial uint64
@@ -56,15 +56,15 @@ func (m *member) start(ctx context.Context, running *sync.WaitGroup) {
 	running.Go(func() {
 		defer stop()
 		err := m.source.Run(ctx, m)
-		m.group.update(func() { m.ended(err) })
+		m.list.update(func() { m.ended(err) })
 	})
 }
 
 func (m *member) ended(err error) {
 	if err != nil {
 		// A lone source's error is the program's last word; it need not be said twice.
-		if m.failure == nil && len(m.group.members) > 1 {
-			m.group.log.Error(err)
+		if m.failure == nil && len(m.list.members) > 1 {
+			m.list.log.Error(err)
 		}
 		m.failure, m.reviveAt = err, time.Now().Add(revive)
 	}
@@ -109,7 +109,7 @@ func (m *member) gave(job *work.Job) bool {
 
 // SetJob hears the source's job, and passes it on if the member is or becomes the active one.
 func (m *member) SetJob(job *work.Job) {
-	m.group.update(func() {
+	m.list.update(func() {
 		switch {
 		case m.stopped.Err() != nil:
 			job = nil
@@ -127,13 +127,13 @@ func (m *member) SetJob(job *work.Job) {
 }
 
 // SetStatus hears the source's status, and passes it on if the member is the active one.
-func (m *member) SetStatus(status work.Status) { m.group.update(func() { m.status = status }) }
+func (m *member) SetStatus(status work.Status) { m.list.update(func() { m.status = status }) }
 
 // submit queues some shares, or none, and passes on those whose turn has come. A source may give its
 // verdict at once, so it is called without the lock.
 func (m *member) submit(shares ...submission) {
 	var calls []func()
-	m.group.update(func() {
+	m.list.update(func() {
 		for m.queue = append(m.queue, shares...); len(m.queue) > 0; m.queue = m.queue[1:] {
 			call := m.route(m.queue[0])
 			if call == nil {
@@ -165,7 +165,7 @@ func (m *member) route(s submission) (call func()) {
 	sent := time.Now()
 	return func() {
 		m.source.Submit(s.share, func(verdict work.Verdict) {
-			m.group.update(func() {
+			m.list.update(func() {
 				if m.pending--; counted || verdict.Outcome == work.Accepted {
 					m.judge(verdict, sent)
 				}
@@ -181,7 +181,7 @@ func (m *member) judge(verdict work.Verdict, sent time.Time) {
 	verdict.Blameless = verdict.Blameless || m.stopped.Err() != nil
 	before := m.record
 	m.record.add(verdict, sent)
-	switch log, url := m.group.log, m.status.URL; {
+	switch log, url := m.list.log, m.status.URL; {
 	case before.suspect && !m.record.suspect:
 		log.Infof("%s accepts shares again", url)
 	case m.record.failures > before.failures:

@@ -3,6 +3,7 @@ package knobs
 import (
 	"errors"
 	"slices"
+	"sync"
 
 	"adit/cl"
 	"adit/host/internal/search"
@@ -52,8 +53,8 @@ type Key struct {
 	MemoryLimit uint64       `json:"memory_limit,omitempty"`
 }
 
-// holdsFor says whether what was found under k holds for a run.
-func (k Key) holdsFor(run Key) bool {
+// HoldsFor says whether what was found under k holds for a run.
+func (k Key) HoldsFor(run Key) bool {
 	if k.MemoryGiB == 0 {
 		run.Chip, run.MemoryGiB, run.LocalKiB = "", 0, 0
 	}
@@ -84,6 +85,9 @@ type Saved struct {
 	Entries []Entry `json:"entries"`
 	// Path is the file's.
 	Path string `json:"-"`
+
+	// Cards are planned while others are tuned. mutex guards Entries, and writing the file.
+	mutex, writing sync.Mutex
 }
 
 // Load reads the file. One that is not there yet is empty.
@@ -103,8 +107,10 @@ func (s *Saved) find(run Key) (found []Entry) {
 	if s == nil {
 		return nil
 	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	for _, entry := range slices.Backward(s.Entries) {
-		if entry.holdsFor(run) {
+		if entry.HoldsFor(run) {
 			// The tuner never chooses a batch's size, but 0.1.0 saved the user's along with its own knobs.
 			entry.Knobs = Tunable(entry.Knobs)
 			found = append(found, entry)
@@ -115,8 +121,10 @@ func (s *Saved) find(run Key) (found []Entry) {
 
 // put adds an entry, in place of any for the same runs.
 func (s *Saved) put(entry Entry) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	s.Format = format
-	s.Entries = append(slices.DeleteFunc(s.Entries, func(e Entry) bool { return e.holdsFor(entry.Key) && entry.holdsFor(e.Key) }), entry)
+	s.Entries = append(slices.DeleteFunc(s.Entries, func(e Entry) bool { return e.HoldsFor(entry.Key) && entry.HoldsFor(e.Key) }), entry)
 }
 
 // Has says whether any entry holds for a run.
@@ -128,6 +136,8 @@ func (s *Saved) Save(entry Entry) error {
 	if s.put(entry); s.Path == "" {
 		return nil
 	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
 	file, err := Load(s.Path)
 	if err != nil {
 		return err

@@ -1,141 +1,165 @@
-// Package miner mines: it joins a rig to its devices, its pools (source.go), and all that watches or pauses it
-// (monitor.go). Of the project it may import every package but checkup, bench and lines.
+// Package miner mines. It makes a layout of the config's groups (layout.go), with their pools (source.go, demo.go) and
+// cards (card.go), and runs a rig of that beside all that watches it (monitor.go) and the owner's orders (orders.go).
+// Of the project it may import every package but checkup, bench and lines.
 package miner
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"adit/host/config"
-	"adit/host/internal/algo"
 	"adit/host/internal/console"
-	"adit/host/internal/demopool"
 	"adit/host/internal/device"
 	"adit/host/internal/knobs"
 	"adit/host/internal/rig"
-	"adit/host/internal/search"
+	"adit/host/internal/stratum"
 	"adit/host/internal/tune"
-	"adit/host/internal/work"
-	"adit/host/internal/worker"
 )
 
 // A Miner mines as a config says.
 type Miner struct {
+	// Config is the one to start with.
 	Config  *config.Config
 	Screen  *console.Console
 	Saved   *knobs.Saved
 	Version string
 }
 
+// A session is a Miner's run, through all its reloads.
+type session struct {
+	*Miner
+	journal *rig.Journal
+	rig     *rig.Rig
+	cards   *cards
+	demos   demoCounts
+	memory  *stratum.Memory
+
+	// watching lasts until the rig has stopped, and so do the watchers.
+	watching context.Context
+	watchers sync.WaitGroup
+
+	// orders lets one order at a time change the rig, and guards the rest.
+	orders   sync.Mutex
+	layout   *layout
+	servers  map[server]func()
+	followed map[*device.Device]bool
+}
+
 // Run mines until ctx ends or a limit is reached, and then writes a summary. It checks all that needs no device first.
 func (m *Miner) Run(ctx context.Context, out io.Writer) error {
-	journal := rig.NewJournal(m.Screen.Log)
-	a, source, err := m.whatToMine(journal)
-	if err != nil {
+	if err := m.check(m.Config); err != nil {
 		return err
 	}
-	if err := m.tryPorts(); err != nil {
+	if err := tryPorts(m.Config); err != nil {
 		return err
 	}
-	machine := &device.Machine{Config: m.Config, Log: journal.Logger, Saved: m.Saved, Unattended: true}
+	s := &session{
+		Miner: m, journal: rig.NewJournal(m.Screen.Log), memory: &stratum.Memory{Path: config.StatePath(config.PoolsFile)},
+		layout: &layout{}, servers: map[server]func(){}, followed: map[*device.Device]bool{},
+	}
+	machine := &device.Machine{Config: m.Config, Log: s.journal.Logger, Saved: m.Saved, Unattended: true}
 	if err := machine.Open(ctx); err != nil {
 		return err
 	}
 	defer machine.Close()
-	factories, err := m.plan(ctx, machine, a)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	s.cards = newCards(tune.Tuner{Screen: m.Screen, Saved: m.Saved, Version: m.Version}, machine, func() {
+		// The limit is on mining, so it starts when the first device has compiled and passed its self-test.
+		if m.Config.TimeLimit > 0 {
+			time.AfterFunc(m.Config.TimeLimit, stop)
+		}
+	})
+	first, err := s.arrange(machine)
 	if err != nil {
 		return err
 	}
-	var demo *demopool.Pool
-	if m.Config.Demo {
-		if demo, source, err = m.startDemo(journal, a, machine.OnlyCPU()); err != nil {
-			return err
-		}
-		defer demo.Close()
-	}
-
-	last, err := m.runRig(ctx, journal, machine, factories, source)
-	if err == nil || last.AverageRate > 0 {
+	s.rig = rig.New(s.journal, first.rigConfig())
+	err = s.run(ctx, stop, first)
+	last := s.rig.Snapshot()
+	if err == nil || slices.ContainsFunc(last.Totals, func(t rig.Total) bool { return t.AverageRate > 0 }) {
 		err = errors.Join(err, m.Screen.Summary(out, last))
 	}
-	if err == nil && demo != nil {
-		counts := demo.Counts()
-		_, err = fmt.Fprintf(out, "The demo pool's own count: %d accepted, %d stale, %d duplicate, %d invalid.\n",
-			counts.Accepted, counts.Stale, counts.Duplicate, counts.Invalid)
-	}
-	return err
-}
-
-// whatToMine gives no source for the demo, whose pool must suit the devices.
-func (m *Miner) whatToMine(journal *rig.Journal) (*search.Algorithm, work.Source, error) {
-	if m.Config.Demo {
-		a, err := m.Config.OneAlgorithm(algo.Default)
-		return a, nil, err
-	}
-	if len(m.Config.Pools) == 0 {
-		return nil, nil, config.Errorf("no pool is given; use -a ALGO -o URL -u USER, or -c FILE, or try --demo; `adit --help` has examples")
-	}
-	a, err := m.Config.OneAlgorithm("")
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	source, err := m.source(journal.Logger, m.Config.Pools)
-	return a, source, err
+	return s.demos.write(out)
 }
 
-// plan tunes the cards that need it, unless the run is too brief for that.
-func (m *Miner) plan(ctx context.Context, machine *device.Machine, a *search.Algorithm) (device.Factories, error) {
-	factories, err := machine.Plan(a)
-	for _, f := range factories {
-		machine.Limit(f.Device, a)
+func (s *session) run(ctx context.Context, quit func(), first *layout) error {
+	defer s.watchers.Wait()
+	var stopWatching func()
+	s.watching, stopWatching = context.WithCancel(context.Background())
+	defer stopWatching()
+	if err := s.adopt(first); err != nil {
+		return err
 	}
-	brief := m.Config.TimeLimit > 0 && m.Config.TimeLimit <= time.Minute
-	tuner := tune.Tuner{Screen: m.Screen, Saved: m.Saved, Version: m.Version}
-	if err == nil && !m.Config.NoTune && !brief && tuner.TuneNewCards(ctx, factories) {
-		return machine.Plan(a)
-	}
-	return factories, err
+	first.machine.Announce()
+	s.watchers.Go(func() { s.Screen.Watch(s.watching, s.rig.Snapshot) })
+	// Orders end with the mining, and do not wait for the last shares: a second Ctrl-C must find the terminal as it was.
+	defer quit()
+	s.takeOrders(ctx, quit)
+	return s.rig.Run(ctx)
 }
 
-// runRig gives the rig's last snapshot, also with an error.
-func (m *Miner) runRig(ctx context.Context, journal *rig.Journal, machine *device.Machine, factories device.Factories, source work.Source) (*rig.Snapshot, error) {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	c := machine.Config
-	named := slices.ContainsFunc(c.Devices, func(pattern string) bool { return pattern != "all" })
-	r := rig.New(rig.Config{
-		Algorithm: factories[0].Algorithm, Cards: cardsUntil(c.TimeLimit, stop, factories), Journal: journal,
-		SharesLimit: c.SharesLimit, SelfTestEvery: c.SelfTestInterval, Quiet: c.Quiet, OnlyCPU: machine.OnlyCPU() && !named && !c.Demo,
-	}, source)
-	stopMonitor, err := m.monitor(r, journal, factories)
-	if err == nil {
-		journal.Infof("Adit %s mines %s", m.Version, factories[0].Algorithm.Name)
-		if machine.Announce(); c.Demo && len(c.Pools) > 0 {
-			journal.Warn("the demo earns nothing, and the pools that are set are not used")
+// check refuses a config that leaves a group with nothing to mine.
+func (m *Miner) check(c *config.Config) error {
+	if c.All {
+		_, err := c.OneAlgorithm("")
+		return err
+	}
+	if c.Demo {
+		return nil
+	}
+	for _, g := range c.Groups() {
+		noPool, noAlgorithm := "no pool is given; use -a ALGO -o URL -u USER, or -c FILE, or try --demo; `adit --help` has examples",
+			"no algorithm is named; give one with -a, or a coin with --coin; `adit algos` lists them"
+		if g.Place != "" {
+			noPool, noAlgorithm = "it has no pool; add a [[group.pool]] beneath it", "it has no algorithm; set its algo or coin"
 		}
-		err = r.Run(ctx)
+		if len(g.Pools) == 0 {
+			return inGroup(g, config.Errorf("%s", noPool))
+		}
+		if slices.ContainsFunc(g.Coins(), func(coin config.Coin) bool { return coin.Algorithm == nil }) {
+			return inGroup(g, config.Errorf("%s", noAlgorithm))
+		}
 	}
-	stopMonitor()
-	return r.Snapshot(), err
+	return m.checkPools(c)
 }
 
-// cardsUntil gives the devices to a rig, and calls stop after the time limit, if there is one. The limit is
-// on mining, so it starts when the first device has compiled and passed its self-test.
-func cardsUntil(limit time.Duration, stop func(), factories device.Factories) (cards []rig.Card) {
-	startClock := sync.OnceFunc(func() { time.AfterFunc(limit, stop) })
-	for _, f := range factories {
-		cards = append(cards, rig.Card{Device: f.Device, Start: func(ctx context.Context, progress func(worker.Progress)) (worker.Worker, error) {
-			w, err := f.Start(ctx, progress)
-			if err == nil && limit > 0 {
-				startClock()
-			}
-			return w, err
-		}})
+// adopt changes the rig to a layout. After an error all is as it was.
+func (s *session) adopt(next *layout) error {
+	c := next.machine.Config
+	if err := s.serve(c); err != nil {
+		if s.layout.machine != nil {
+			err = errors.Join(err, s.serve(s.layout.machine.Config))
+		}
+		return err
 	}
-	return cards
+	s.cards.use(next.machine)
+	s.rig.Configure(next.rigConfig())
+	for _, g := range next.groups {
+		g.list.Replace(g.workSources()...)
+	}
+	s.followSensors(next.machine.Chosen)
+	for _, line := range next.startLines(s.Version) {
+		s.journal.Info(line)
+	}
+	for _, warning := range next.warnings {
+		s.journal.Warn(warning)
+	}
+	s.layout = next
+	return nil
+}
+
+// name is the rig's.
+func (s *session) name() string {
+	host, _ := os.Hostname()
+	return cmp.Or(s.cards.machine().Config.RigName, host)
 }

@@ -5,26 +5,19 @@ import (
 	"fmt"
 	"net"
 	"slices"
-	"sync"
 
+	"adit/host/config"
 	"adit/host/internal/api"
 	"adit/host/internal/device"
 	"adit/host/internal/rig"
-	"adit/host/internal/solo"
 )
 
-// A server is one of the APIs, and the flag that asks for it.
-type server struct {
-	flag, address, notice string
-	serve                 func(context.Context, net.Listener) error
-}
+// A server is one of the APIs, by the flag that asks for it.
+type server struct{ flag, address string }
 
-// servers are those that were asked for.
-func (m *Miner) servers(miner api.Miner) []server {
-	return slices.DeleteFunc([]server{
-		{"api", m.Config.API, "the web page is at http://%v/", miner.ServeWeb},
-		{"ccminer-api", m.Config.CcminerAPI, "ccminer's API is at %v", miner.ServeCcminer},
-	}, func(s server) bool { return s.address == "" })
+// serversOf lists those that a config asks for.
+func serversOf(c *config.Config) []server {
+	return slices.DeleteFunc([]server{{"api", c.API}, {"ccminer-api", c.CcminerAPI}}, func(s server) bool { return s.address == "" })
 }
 
 func (s server) listen() (net.Listener, error) {
@@ -35,9 +28,9 @@ func (s server) listen() (net.Listener, error) {
 	return listener, nil
 }
 
-// tryPorts finds a port that is taken before the devices start, since tuning them may take a minute.
-func (m *Miner) tryPorts() error {
-	for _, server := range m.servers(api.Miner{}) {
+// tryPorts finds a port that is taken before the devices are listed, which may take a minute.
+func tryPorts(c *config.Config) error {
+	for _, server := range serversOf(c) {
 		listener, err := server.listen()
 		if err != nil {
 			return err
@@ -48,39 +41,64 @@ func (m *Miner) tryPorts() error {
 	return nil
 }
 
-// monitor starts all that watches a rig: the APIs that were asked for, the console, and the sensors.
-// stop ends them, and waits; it is due after an error too.
-func (m *Miner) monitor(r *rig.Rig, journal *rig.Journal, factories device.Factories) (stop func(), err error) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var watchers sync.WaitGroup
-	stop = func() {
-		cancel()
-		watchers.Wait()
+func (s *session) view() api.Miner {
+	return api.Miner{Version: s.Version, Name: s.name, Snapshot: s.rig.Snapshot, History: s.rig.History}
+}
+
+// serve runs the servers that a config asks for, and no others. Those go first, since a new one may want their port.
+func (s *session) serve(c *config.Config) error {
+	wanted := serversOf(c)
+	for server, stop := range s.servers {
+		if !slices.Contains(wanted, server) {
+			stop()
+			delete(s.servers, server)
+		}
 	}
-	miner := api.Miner{Version: m.Version, Pools: 1, Snapshot: r.Snapshot}
-	if pools := m.Config.Pools; !m.Config.Demo {
-		miner.Pools, miner.Solo = len(pools), solo.IsURL(pools[0].URL)
-	}
-	for _, server := range m.servers(miner) {
+	for _, server := range wanted {
+		if s.servers[server] != nil {
+			continue
+		}
 		listener, err := server.listen()
 		if err != nil {
-			return stop, err
+			return err
 		}
-		journal.Infof(server.notice, listener.Addr())
-		watchers.Go(func() {
-			if err := server.serve(ctx, listener); err != nil {
-				journal.Errorf("--%s has stopped, and the mining goes on: %v", server.flag, err)
-			}
-		})
+		s.servers[server] = s.start(server, listener)
 	}
-	watchers.Go(func() { m.Screen.Watch(ctx, r.Snapshot) })
-	for _, f := range factories {
-		watchers.Go(func() {
-			f.Heat.Follow(ctx, func(now *device.Heat) {
-				r.SetSensors(f.Index, *now.Reading)
-				r.SetPause(f.Index, rig.Heat, now.Rest)
+	return nil
+}
+
+func (s *session) start(server server, listener net.Listener) (stop func()) {
+	serve, notice := s.view().ServeWeb, "the web page is at http://%v/"
+	if server.flag != "api" {
+		serve, notice = s.view().ServeCcminer, "ccminer's API is at %v"
+	}
+	s.journal.Infof(notice, listener.Addr())
+	ctx, cancel := context.WithCancel(s.watching)
+	ended := make(chan struct{})
+	s.watchers.Go(func() {
+		defer close(ended)
+		if err := serve(ctx, listener); err != nil {
+			s.journal.Errorf("--%s has stopped, and the mining goes on: %v", server.flag, err)
+		}
+	})
+	return func() {
+		cancel()
+		<-ended
+	}
+}
+
+// followSensors passes some devices' readings, and their pauses for heat, to the rig from now on.
+func (s *session) followSensors(devices []*device.Device) {
+	for _, d := range devices {
+		if s.followed[d] {
+			continue
+		}
+		s.followed[d] = true
+		s.watchers.Go(func() {
+			d.Heat.Follow(s.watching, func(now *device.Heat) {
+				s.rig.SetSensors(d.Index, *now.Reading)
+				s.rig.SetPause(d.Index, rig.Heat, now.Rest)
 			})
 		})
 	}
-	return stop, nil
 }

@@ -2,6 +2,7 @@ package miner
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -10,48 +11,49 @@ import (
 	"adit/host/config"
 	"adit/host/internal/algo"
 	"adit/host/internal/demopool"
-	"adit/host/internal/failover"
-	"adit/host/internal/rig"
-	"adit/host/internal/search"
 	"adit/host/internal/solo"
 	"adit/host/internal/stratum"
 	"adit/host/internal/work"
 )
 
 // CheckPools checks the pools' settings, and takes those with no algorithm to mine the default one. It does not connect.
-func (m *Miner) CheckPools() error {
-	fallback, err := algo.Lookup(algo.Default)
-	for _, g := range m.Config.Groups() {
-		pools := slices.Clone(g.Pools)
-		for i := range pools {
-			pools[i].Coin.Algorithm = cmp.Or(pools[i].Coin.Algorithm, fallback)
+func (m *Miner) CheckPools() error { return m.checkPools(m.Config) }
+
+func (m *Miner) checkPools(c *config.Config) error {
+	for _, g := range c.Groups() {
+		if err := keepNodePasswords(g.Pools); err != nil {
+			return inGroup(g, err)
 		}
-		if err == nil && len(pools) > 0 {
-			_, err = m.source(m.Screen.Log, pools)
+		for i, pool := range g.Pools {
+			pool.Coin = orDefault(pool.Coin)
+			switch _, err := m.client(m.Screen.Log, pool, nil); {
+			case err == nil:
+			case pool.Place != "":
+				return config.Errorf("%s: %w", pool.Place, err)
+			case len(g.Pools) > 1:
+				return config.Errorf("pool %d: %w", i+1, err)
+			default:
+				return &config.Error{Err: err}
+			}
 		}
 	}
-	return err
+	return nil
 }
 
-// source checks the pools' settings and joins them, in order of preference. It does not connect.
-func (m *Miner) source(log *logrus.Logger, pools []config.Pool) (work.Source, error) {
-	if err := keepNodePasswords(pools); err != nil {
-		return nil, err
+// inGroup names a [[group]] before its error.
+func inGroup(g config.Group, err error) error {
+	if g.Place == "" {
+		return err
 	}
-	memory := &stratum.Memory{Path: config.StatePath(config.PoolsFile)}
-	sources := make([]work.Source, len(pools))
-	for i, pool := range pools {
-		var err error
-		if sources[i], err = m.client(log, pool, memory); err != nil {
-			if pool.Place != "" {
-				err = fmt.Errorf("%s: %w", pool.Place, err)
-			} else if len(pools) > 1 {
-				err = fmt.Errorf("pool %d: %w", i+1, err)
-			}
-			return nil, &config.Error{Err: err}
-		}
+	return fmt.Errorf("%s: %v: %w", g.Place, &g, err)
+}
+
+func orDefault(coin config.Coin) config.Coin {
+	if coin.Algorithm == nil {
+		// The default is among the algorithms.
+		coin.Algorithm, _ = algo.Lookup(algo.Default)
 	}
-	return failover.New(log, sources...), nil
+	return coin
 }
 
 // keepNodePasswords refuses to send a pool the password of a node, as one -p for both would.
@@ -68,7 +70,7 @@ func keepNodePasswords(pools []config.Pool) error {
 	return nil
 }
 
-func (m *Miner) client(log *logrus.Logger, pool config.Pool, memory *stratum.Memory) (work.Source, error) {
+func (m *Miner) client(log logrus.FieldLogger, pool config.Pool, memory *stratum.Memory) (work.Source, error) {
 	coin, agent := pool.Coin, "adit/"+m.Version
 	if solo.IsURL(pool.URL) {
 		return solo.New(solo.Config{
@@ -85,19 +87,29 @@ func (m *Miner) client(log *logrus.Logger, pool config.Pool, memory *stratum.Mem
 	})
 }
 
-// startDemo starts the built-in pool.
-func (m *Miner) startDemo(journal *rig.Journal, a *search.Algorithm, onlyCPU bool) (*demopool.Pool, work.Source, error) {
-	coin := m.Config.Coin
-	coin.Algorithm = a
-	pool, err := demopool.Start(demopool.Config{Algorithm: a, Personal: coin.Personal, JobInterval: m.Config.DemoJobInterval, CPU: onlyCPU})
-	if err != nil {
-		return nil, nil, fmt.Errorf("starting the demo pool: %w", err)
-	}
-	// With a factor given, no probe is sent.
-	source, err := m.source(journal.Logger, []config.Pool{{Coin: coin, URL: pool.URL(), User: "demo", DiffFactor: 1}})
-	if err != nil {
-		pool.Close()
-		return nil, nil, err
-	}
-	return pool, source, nil
+// A recipe is all that a source is made from. While it stays the same, so does the source's connection.
+type recipe struct {
+	pool config.Pool
+	// demo is zero for any other pool.
+	demo demopool.Config
+}
+
+// A source is a pool of a group's list. It names its coin in each status, so that the cards can follow it.
+type source struct {
+	work.Source
+	recipe
+}
+
+func (s *source) Run(ctx context.Context, sink work.Sink) error {
+	return s.Source.Run(ctx, coinSink{sink, s.pool.Coin})
+}
+
+type coinSink struct {
+	work.Sink
+	coin config.Coin
+}
+
+func (s coinSink) SetStatus(status work.Status) {
+	status.Algorithm, status.Coin = s.coin.Algorithm.Name, s.coin.Name
+	s.Sink.SetStatus(status)
 }

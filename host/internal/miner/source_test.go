@@ -4,10 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/sirupsen/logrus"
-
 	"adit/host/config"
-	"adit/host/internal/rig"
 	"adit/internal/testenv"
 )
 
@@ -34,7 +31,7 @@ func TestExampleConfigsHavePoolsToMine(t *testing.T) {
 	for _, name := range []string{"bitcoin-gold.toml", "mixed-rig.toml", "solo.toml"} {
 		c, err := config.Load(filepath.Join(testenv.Root(), "configs", name), nil)
 		if err == nil {
-			_, _, err = minerOf(c).whatToMine(rig.NewJournal(logrus.New()))
+			err = minerOf(c).check(c)
 		}
 		if err != nil {
 			t.Errorf("%s: %v", name, err)

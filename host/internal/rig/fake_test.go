@@ -51,6 +51,7 @@ func newJob(id string, content byte, freeBytes int) *work.Job {
 
 // A fakeCard opens workers that search one position in each batchTime.
 type fakeCard struct {
+	index int
 	mutex sync.Mutex
 	// spoil, if set, changes each batch's finds.
 	spoil func([]search.Find) []search.Find
@@ -68,6 +69,18 @@ func (c *fakeCard) with(change func()) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	change()
+}
+
+// able gives the card as one that can mine some algorithms.
+func (c *fakeCard) able(algorithms ...*search.Algorithm) Card {
+	card := Card{
+		Device: &device.Device{Index: c.index, Name: "fake", Info: &cl.DeviceInfo{}}, Settings: map[*search.Algorithm]string{},
+		Plan: func(context.Context, *search.Algorithm, func(string)) (Start, error) { return c.open, nil },
+	}
+	for _, a := range algorithms {
+		card.Settings[a] = "usual"
+	}
+	return card
 }
 
 func (c *fakeCard) crash() { c.with(func() { c.current.end(worker.ErrDied) }) }
@@ -227,6 +240,8 @@ func (p *fakePool) count() int {
 // A bench is a rig of fakes.
 type bench struct {
 	*Rig
+	// group is the first.
+	*group
 	pool  *fakePool
 	cards []*fakeCard
 	// halt ends the run, and ended waits for its end and gives its error.
@@ -240,15 +255,19 @@ func onBench(t *testing.T, devices int, prepare func(*bench, *Config), test func
 	synctest.Test(t, func(t *testing.T) {
 		b := &bench{pool: &fakePool{t: t, seen: map[string]bool{}, fail: make(chan error)}}
 		log, _ := logtest.NewNullLogger()
-		config := Config{Algorithm: puzzle, Journal: NewJournal(log)}
+		config := Config{Groups: []GroupConfig{{Name: DefaultGroup, Source: b.pool, Algorithm: puzzle}}}
 		for i := range devices {
-			b.cards = append(b.cards, &fakeCard{})
-			config.Cards = append(config.Cards, Card{&device.Device{Index: i, Name: "fake", Info: &cl.DeviceInfo{}}, b.cards[i].open})
+			b.cards = append(b.cards, &fakeCard{index: i})
 		}
 		if prepare != nil {
 			prepare(b, &config)
 		}
-		b.Rig = New(config, b.pool)
+		for _, card := range b.cards {
+			g := &config.Groups[0]
+			g.Cards = append(g.Cards, card.able(g.Algorithm))
+		}
+		b.Rig = New(NewJournal(log), config)
+		b.group = b.groups[0]
 
 		ctx, cancel := context.WithCancel(t.Context())
 		result := make(chan error, 1)
@@ -262,6 +281,9 @@ func onBench(t *testing.T, devices int, prepare func(*bench, *Config), test func
 		test(t, b)
 	})
 }
+
+// seen gives the first group as it is now.
+func (b *bench) seen() Group { return b.Snapshot().Groups[0] }
 
 // pass lets time go by, and the rig come to rest.
 func pass(d time.Duration) {

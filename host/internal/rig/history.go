@@ -2,73 +2,122 @@ package rig
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
+	"adit/host/internal/search"
 	"adit/host/internal/work"
 )
 
 const (
-	// The history is an hour long.
-	historyEvery = 5 * time.Second
-	maxHistory   = 720
+	// The last hour is kept as samples, and the last day as the means of each minute's.
+	sampleTime       = 5 * time.Second
+	samplesPerMinute = int(time.Minute / sampleTime)
+	samplesPerHour   = int(time.Hour / sampleTime)
+	minutesPerDay    = 24 * 60
 )
 
-// Snapshot gives the rig as it is now.
-func (r *Rig) Snapshot() *Snapshot {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	a := r.config.Algorithm
-	s := &Snapshot{
-		Time: time.Now(), Uptime: time.Since(r.began), Algorithm: a.Name, Unit: a.Unit.Name,
-		Pool: r.status, Jobs: r.jobs, JobDelay: r.delays.last, LongestJobDelay: r.delays.longest,
-		Shares: r.totalShares(), Events: r.log.recent(), History: slices.Clone(r.history), OnlyCPU: r.config.OnlyCPU,
-	}
-	if r.offer != nil {
-		s.JobID, s.Difficulty = work.Printable(r.offer.job.ID), a.Protocol.Difficulty(r.offer.job.Target)
-	}
-	var done float64
-	var mined time.Duration
-	for _, d := range r.devices {
-		tally := d.tally
-		tally.Rate, tally.AverageRate = d.rate(), d.meter.Average()
-		if tally.State == SetAside {
-			tally.RetryIn = max(time.Until(d.retryAt), 0)
-		}
-		s.Devices = append(s.Devices, tally)
-		s.Rate, done = s.Rate+tally.Rate, done+d.meter.Total.Done
-		mined = max(mined, d.meter.Total.Busy)
-	}
-	s.Waited = max(s.Uptime-mined, 0)
-	if mined > 0 {
-		s.AverageRate, s.PoolRate = done/mined.Seconds(), r.credited/mined.Seconds()
-	}
-	return s
+// A History is the rates at which the devices have mined one algorithm.
+type History struct {
+	Algorithm, Unit string
+	// Devices are the indices of those that mine it, or did.
+	Devices []int
+	// Samples are oldest first.
+	Samples []Sample
 }
 
-func (d *slot) rate() float64 {
-	if d.tally.State != Mining {
-		return 0
+// A Sample is the rate of each device at one time, in the order of History.Devices.
+type Sample struct {
+	Time  time.Time
+	Rates []float64
+}
+
+type series struct {
+	algorithm *search.Algorithm
+	device    int
+}
+
+// rates are those of one time. They do not change once they are kept.
+type rates struct {
+	time time.Time
+	of   map[series]float64
+}
+
+func (r *Rig) ratesNow() rates {
+	now := rates{time.Now(), map[series]float64{}}
+	for _, d := range r.devices {
+		if d.group != nil {
+			now.of[series{d.group.algorithm, d.tally.Index}] = d.rate()
+		}
 	}
-	return d.meter.Recent()
+	return now
 }
 
 func (r *Rig) keepHistory(ctx context.Context) {
-	for work.Sleep(ctx, historyEvery) {
+	for taken := 1; work.Sleep(ctx, sampleTime); taken++ {
 		r.locked(func() {
-			sample := Sample{Time: time.Now()}
-			for _, d := range r.devices {
-				sample.Rates = append(sample.Rates, d.rate())
+			if r.hour = appendRecent(r.hour, r.ratesNow(), samplesPerHour); taken%samplesPerMinute == 0 {
+				r.day = appendRecent(r.day, mean(r.hour[len(r.hour)-samplesPerMinute:]), minutesPerDay)
 			}
-			r.history = appendRecent(r.history, sample, maxHistory)
 		})
 	}
 }
 
-// noteDelay records how long after a job's arrival a device began on it.
-func (r *Rig) noteDelay(d *slot, delay time.Duration) {
-	r.locked(func() { r.delays.last, r.delays.longest = delay, max(r.delays.longest, delay) })
-	r.log.Debugf("%v began the new job after %v", d, delay.Round(10*time.Microsecond))
+func mean(samples []rates) rates {
+	sum := rates{samples[len(samples)-1].time, map[series]float64{}}
+	for _, sample := range samples {
+		for key, rate := range sample.of {
+			sum.of[key] += rate / float64(len(samples))
+		}
+	}
+	return sum
+}
+
+// History gives the last hour, and with wholeDay the minutes of the day before it, for each algorithm that is mined or was then.
+// The first group's comes first.
+func (r *Rig) History(wholeDay bool) (histories []History) {
+	var kept []rates
+	var now rates
+	var algorithms []*search.Algorithm
+	r.locked(func() {
+		if kept, now = r.hour, r.ratesNow(); wholeDay && len(kept) > 0 {
+			recent, _ := slices.BinarySearchFunc(r.day, kept[0].time, func(mean rates, t time.Time) int { return mean.time.Compare(t) })
+			kept = slices.Concat(r.day[:recent], kept)
+		}
+		for _, g := range r.groups {
+			algorithms = append(algorithms, g.algorithm)
+		}
+		algorithms = append(algorithms, r.config.Algorithms...)
+	})
+	devices := map[*search.Algorithm]map[int]bool{}
+	for _, sample := range append(slices.Clip(kept), now) {
+		for key := range sample.of {
+			if devices[key.algorithm] == nil {
+				devices[key.algorithm] = map[int]bool{}
+			}
+			devices[key.algorithm][key.device] = true
+		}
+	}
+	for _, a := range algorithms {
+		if devices[a] != nil {
+			histories = append(histories, historyOf(a, slices.Sorted(maps.Keys(devices[a])), kept))
+			delete(devices, a)
+		}
+	}
+	return histories
+}
+
+func historyOf(a *search.Algorithm, devices []int, kept []rates) History {
+	h := History{Algorithm: a.Name, Unit: a.Unit.Name, Devices: devices}
+	for _, sample := range kept {
+		row := make([]float64, len(devices))
+		for i, index := range devices {
+			row[i] = sample.of[series{a, index}]
+		}
+		h.Samples = append(h.Samples, Sample{sample.time, row})
+	}
+	return h
 }
 
 func appendRecent[T any](list []T, item T, most int) []T {

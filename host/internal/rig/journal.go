@@ -28,19 +28,29 @@ func NewJournal(trunk *logrus.Logger) *Journal {
 	return j
 }
 
+const groupField = "group"
+
+// Of gives a group's log, whose lines name it unless it is the default one.
+func (j *Journal) Of(group string) *logrus.Entry {
+	if group == DefaultGroup {
+		return logrus.NewEntry(j.Logger)
+	}
+	return j.WithField(groupField, group)
+}
+
 // Levels and Fire make a Journal a hook of its own log.
 func (*Journal) Levels() []logrus.Level { return logrus.AllLevels[:logrus.DebugLevel] }
 
 // Fire keeps a line, in place of any earlier one of its topic.
 func (j *Journal) Fire(entry *logrus.Entry) error {
 	event := Event{Time: entry.Time, Level: entry.Level.String(), Text: entry.Message}
-	if entry.Context != nil {
+	if event.Group, _ = entry.Data[groupField].(string); entry.Context != nil {
 		event.topic, _ = entry.Context.Value(topicKey{}).(string)
 	}
 	if event.topic != routineTopic {
 		j.mutex.Lock()
 		defer j.mutex.Unlock()
-		j.events = slices.DeleteFunc(j.events, func(old Event) bool { return old.topic != "" && old.topic == event.topic })
+		j.events = slices.DeleteFunc(j.events, func(old Event) bool { return old.topic != "" && old.topic == event.topic && old.Group == event.Group })
 		j.events = appendRecent(j.events, event, maxEvents)
 	}
 	return nil
@@ -58,6 +68,6 @@ type topicKey struct{}
 const routineTopic = "routine"
 
 // about marks a line that may come again and again.
-func (j *Journal) about(topic string) *logrus.Entry {
-	return j.WithContext(context.WithValue(context.Background(), topicKey{}, topic))
+func about(log *logrus.Entry, topic string) *logrus.Entry {
+	return log.WithContext(context.WithValue(context.Background(), topicKey{}, topic))
 }

@@ -1,14 +1,16 @@
-// Package rig runs the devices of one machine on one Source: it hands out jobs, checks shares on the
-// CPU, watches the workers and counts. It may import device, worker, search, meter, sensor and work, and never calls OpenCL.
+// Package rig runs the devices of one machine, in groups that each mine for one Source: it hands out jobs, checks shares
+// on the CPU, watches the workers and counts. It may import device, worker, config, search, meter, sensor and work, and
+// never calls OpenCL.
 //
 // A job and a share take these steps:
 //
-//  1. The Source calls SetJob, which wakes every device (rig.go).
-//  2. Each device leases positions from the job's space (space.go) and sends them to its worker (supply.go).
+//  1. The Source calls its group's SetJob, which wakes every device (group.go).
+//  2. Each of the group's devices leases positions from the job's space (space.go) and sends them to its worker (supply.go).
 //  3. The worker's finds are checked on the CPU, and the shares go to the Source (share.go).
-//  4. The Source's verdict is counted, once (share.go).
+//  4. The Source's verdict is counted, once (share.go, account.go).
 //
-// Around step 2, a worker that fails is replaced, or its device set aside for a while (slot.go).
+// Around step 2, a card gets a new worker when its algorithm or its settings change (slot.go). One that fails is
+// replaced, or its device set aside for a while (assignment.go).
 package rig
 
 import (
@@ -25,14 +27,16 @@ import (
 	"adit/host/internal/device"
 	"adit/host/internal/search"
 	"adit/host/internal/sensor"
-	"adit/host/internal/work"
 	"adit/host/internal/worker"
 )
 
 // A Card is a device as the rig is given it.
 type Card struct {
 	*device.Device
-	Start Start
+	// Settings has each algorithm that the card can mine. Its worker is replaced when that one's text changes.
+	Settings map[*search.Algorithm]string
+	// Plan is called each time that the card takes up an algorithm, when no worker holds its memory. It may say what it is doing.
+	Plan func(ctx context.Context, a *search.Algorithm, doing func(string)) (Start, error)
 }
 
 // A Start gives a worker, as a device's Factory does. Until one call has succeeded, each failure sets the card aside.
@@ -40,16 +44,15 @@ type Start func(ctx context.Context, progress func(worker.Progress)) (worker.Wor
 
 // Config describes a rig.
 type Config struct {
-	Algorithm *search.Algorithm
-	Cards     []Card
-	Journal   *Journal
+	// Groups are at least one. A card is in one at most.
+	Groups []GroupConfig
+	// Algorithms are those that a source may switch its group to.
+	Algorithms []*search.Algorithm
 	// SharesLimit, unless it is 0, ends Run after that many accepted shares. No share is sent while
 	// those that await their verdict could reach it.
 	SharesLimit uint64
 	// SelfTestEvery is how often a device that mines repeats its self-test; 0 is ten minutes.
 	SelfTestEvery time.Duration
-	// OnlyCPU says that the processor stands in for cards that were not found.
-	OnlyCPU bool
 	// Quiet leaves jobs and accepted shares out of the log.
 	Quiet bool
 	// Checked, if set, hears of every batch once the CPU has checked it: from any goroutine, in any order.
@@ -66,48 +69,65 @@ type Batch struct {
 
 // A Rig is made by New and run once. Its other methods may be called from any goroutine.
 type Rig struct {
-	config  Config
-	log     *Journal
-	source  work.Source
-	devices []*slot
-	began   time.Time
+	log   *Journal
+	began time.Time
 	// checks spreads the CPU's work over its cores. When they are all busy, the devices wait.
 	checks errgroup.Group
 	stop   context.CancelCauseFunc
+	// configured tells Run of new devices and groups.
+	configured chan struct{}
 
-	// mutex guards all below, and each device's tally. Nothing logs or calls out while holding it.
-	mutex    sync.Mutex
-	ledger   ledger
-	offer    *offer
-	status   work.Status
-	jobs     uint64
-	delays   struct{ last, longest time.Duration }
-	credited float64
-	accepted uint64
-	rejects  rejects
-	shareLog [work.Void]throttle
-	jobLog   throttle
-	history  []Sample
+	// mutex guards all below, and each group, slot and account. Nothing logs or calls out while holding it.
+	mutex  sync.Mutex
+	config Config
+	groups []*group
+	// devices are in order of their indices. None ever leaves.
+	devices   []*slot
+	accounts  []*account
+	outage    stopwatch
+	hour, day []rates
+	// over says that the run is ending.
+	over bool
 }
 
-// An offer is a job as the devices see it.
-type offer struct {
-	job   *work.Job
-	space *space
-	since time.Time
-}
-
-// New makes a rig that will mine for a source.
-func New(config Config, source work.Source) *Rig {
-	r := &Rig{config: config, log: config.Journal, source: source, began: time.Now()}
+// New makes a rig that writes to a journal.
+func New(journal *Journal, config Config) *Rig {
+	r := &Rig{log: journal, began: time.Now(), configured: make(chan struct{}, 1)}
 	r.checks.SetLimit(runtime.GOMAXPROCS(0))
-	for _, card := range config.Cards {
-		r.devices = append(r.devices, newSlot(r, card))
-	}
+	r.Configure(config)
 	return r
 }
 
-// Run mines until ctx ends or the limit of shares is reached. It fails if the source does, or when
+// Configure changes what differs from the last config, and nothing else. Every count goes on.
+func (r *Rig) Configure(config Config) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	old := r.groups
+	r.config, r.groups = config, nil
+	for _, d := range r.devices {
+		d.group = nil
+	}
+	for _, wanted := range config.Groups {
+		g := &group{rig: r, log: r.log.Of(wanted.Name), algorithm: wanted.Algorithm}
+		if at := slices.IndexFunc(old, func(g *group) bool { return g.Source == wanted.Source }); at >= 0 {
+			g = old[at]
+			old = slices.Delete(old, at, at+1)
+		}
+		g.GroupConfig, g.failure, r.groups = wanted, nil, append(r.groups, g)
+		for _, card := range wanted.Cards {
+			r.slot(card.Index).join(g, card)
+		}
+	}
+	for _, g := range old {
+		if g.stop != nil {
+			time.AfterFunc(farewell, g.stop)
+		}
+	}
+	r.review()
+	trySend(r.configured, struct{}{})
+}
+
+// Run mines until ctx ends or the limit of shares is reached. It fails if every group's source does, or when
 // every device has never started or has kept failing for an hour. By the time it returns, every
 // worker is closed and every share has its verdict.
 func (r *Rig) Run(ctx context.Context) error {
@@ -115,47 +135,73 @@ func (r *Rig) Run(ctx context.Context) error {
 	defer stop(nil)
 	r.stop = stop
 
-	// The source outlives the devices, so that the last shares are still sent.
+	// The sources outlive the devices, so that the last shares are still sent.
 	feeding, stopFeeding := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopFeeding()
-	var others errgroup.Group
-	others.Go(func() error {
-		defer stop(nil)
-		return r.source.Run(feeding, r)
-	})
-	others.Go(func() error {
-		r.keepHistory(feeding)
-		return nil
-	})
-
-	var devices sync.WaitGroup
-	for _, d := range r.devices {
-		devices.Go(func() { d.run(mining) })
+	var devices, others sync.WaitGroup
+	others.Go(func() { r.keepHistory(feeding) })
+	for mining.Err() == nil {
+		select {
+		case <-r.configured:
+			r.locked(func() {
+				r.startSources(feeding, &others)
+				r.startDevices(mining, &devices)
+				if r.hasEnoughShares() {
+					stop(nil)
+				}
+			})
+		case <-mining.Done():
+		}
 	}
 	devices.Wait()
 	err := r.checks.Wait()
 	stopFeeding()
-	err = errors.Join(err, others.Wait())
-	if noneLeft, ok := errors.AsType[*noDeviceError](context.Cause(mining)); ok && err == nil {
-		return noneLeft
+	others.Wait()
+	if failed, ok := errors.AsType[*failure](context.Cause(mining)); ok {
+		return failed.error
 	}
 	return err
 }
 
+func (r *Rig) startSources(ctx context.Context, running *sync.WaitGroup) {
+	for _, g := range r.groups {
+		if g.stop == nil {
+			own, stop := context.WithCancel(ctx)
+			source := g.Source
+			g.stop = stop
+			running.Go(func() { g.run(own, source) })
+		}
+	}
+}
+
+func (r *Rig) startDevices(ctx context.Context, running *sync.WaitGroup) {
+	for _, d := range r.devices {
+		if !d.running {
+			d.running = true
+			running.Go(func() { d.run(ctx) })
+		}
+	}
+}
+
+// A failure is why the rig has stopped by itself.
+type failure struct{ error }
+
 // giveUpOn notes that nothing more is hoped of a device, and ends the run if that holds of them all.
-func (r *Rig) giveUpOn(d *slot, cause error) (ended bool) {
+func (r *Rig) giveUpOn(d *slot, cause error) (ended, alone bool) {
 	var causes []error
 	r.locked(func() {
 		d.hopeless = cause
 		for _, d := range r.devices {
-			causes = append(causes, d.hopeless)
+			if d.group != nil {
+				causes = append(causes, d.hopeless)
+			}
 		}
 	})
 	if slices.Contains(causes, nil) {
-		return false
+		return false, false
 	}
-	r.stop(&noDeviceError{causes: causes})
-	return true
+	r.stop(&failure{&noDeviceError{causes: causes}})
+	return true, len(causes) == 1
 }
 
 // A noDeviceError says that nothing is hoped of any device, and why.
@@ -170,59 +216,50 @@ func (e *noDeviceError) Error() string {
 
 func (e *noDeviceError) Unwrap() []error { return e.causes }
 
-// SetJob is for the Source to call.
-func (r *Rig) SetJob(job *work.Job) {
-	r.mutex.Lock()
-	r.offer = nil
-	if job != nil {
-		r.offer = &offer{job: job, space: r.ledger.spaceOf(job), since: time.Now()}
-		r.jobs++
-	}
-	level := r.jobLog.level(!r.config.Quiet && job != nil, "")
-	r.mutex.Unlock()
-	r.wakeAll()
-	if job != nil {
-		r.log.about(routineTopic).Logf(level, "new job %.24s, difficulty %.4g", work.Printable(job.ID), r.config.Algorithm.Protocol.Difficulty(job.Target))
-	}
-}
-
-// SetStatus is for the Source to call.
-func (r *Rig) SetStatus(status work.Status) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.status = status
-}
-
 // A Reason is one of the things that can pause a device.
 type Reason string
 
-// Heat pauses a card that is over its temperature limit.
-const Heat Reason = "heat"
+// The reasons.
+const (
+	// Heat pauses a card that is over its temperature limit. It keeps its worker and its memory.
+	Heat Reason = "heat"
+	// Owner pauses a card that is wanted for something else. Its worker ends, which frees its memory too.
+	Owner Reason = "owner"
+)
 
 // SetPause gives a device a reason to pause, in words for the user; with no words it takes that reason away.
-// The device mines while it has none. A paused one keeps its worker and its memory.
+// The device mines while it has none.
 func (r *Rig) SetPause(index int, reason Reason, words string) {
-	r.update(index, func(d *slot) {
-		if d.pauses[reason] != words {
-			trySend(d.wake, struct{}{})
+	r.locked(func() {
+		d := r.slot(index)
+		if d.pauses[reason] == words {
+			return
 		}
 		if d.pauses[reason] = words; words == "" {
 			delete(d.pauses, reason)
 		}
+		d.review()
 	})
+}
+
+// Settle waits for the end of every worker that a pause or a new config has no use for.
+func (r *Rig) Settle() {
+	var ending []*assignment
+	r.locked(func() {
+		for _, d := range r.devices {
+			if d.current != nil && !d.current.dismissed.IsZero() {
+				ending = append(ending, d.current)
+			}
+		}
+	})
+	for _, a := range ending {
+		<-a.over
+	}
 }
 
 // SetSensors gives a device's latest readings. The values that they point to must not change.
 func (r *Rig) SetSensors(index int, sensors sensor.Reading) {
-	r.update(index, func(d *slot) { d.tally.Sensors = sensors })
-}
-
-func (r *Rig) update(index int, change func(*slot)) {
-	for _, d := range r.devices {
-		if d.card.Index == index {
-			r.locked(func() { change(d) })
-		}
-	}
+	r.locked(func() { r.slot(index).tally.Sensors = sensors })
 }
 
 func (r *Rig) locked(do func()) {
@@ -231,10 +268,19 @@ func (r *Rig) locked(do func()) {
 	do()
 }
 
-func (r *Rig) wakeAll() {
+// review has every device look at what it should do now.
+func (r *Rig) review() {
 	for _, d := range r.devices {
-		trySend(d.wake, struct{}{})
+		d.review()
 	}
+	r.timeOutages()
+}
+
+func (r *Rig) timeOutages() {
+	for _, g := range r.groups {
+		g.outage.set(g.inOutage())
+	}
+	r.outage.set(slices.ContainsFunc(r.groups, (*group).inOutage))
 }
 
 // A throttle keeps a kind of line that can come by the thousand to one a second, and to one a minute

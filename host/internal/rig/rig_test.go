@@ -19,7 +19,7 @@ func TestEveryPositionIsSearchedOnce(t *testing.T) {
 				onBench(t, devices, nil, func(t *testing.T, b *bench) {
 					b.SetJob(newJob("a", 1, freeBytes))
 					pass(time.Minute)
-					if d := b.Snapshot().Devices[0]; b.pool.count() != size || d.State != Idle || d.Rate != 0 {
+					if d := b.seen().Devices[0]; b.pool.count() != size || d.State != Idle || d.Rate != 0 {
 						t.Errorf("%d shares, and then the device is %+v", b.pool.count(), d)
 					}
 				})
@@ -50,7 +50,7 @@ func TestJobIsTimedThoughTheNextCameBeforeItsFirstReport(t *testing.T) {
 			pass(5*batchTime + 3*time.Millisecond)
 		}
 		// When the second came, the batch in flight had 7 ms to go.
-		if got := b.Snapshot().JobDelay; got != 7*time.Millisecond {
+		if got := b.seen().JobDelay; got != 7*time.Millisecond {
 			t.Errorf("the job took %v", got)
 		}
 	})
@@ -89,7 +89,7 @@ func TestStalledDeviceHoldsUpNoOtherUnderAFloodOfJobs(t *testing.T) {
 			b.SetJob(newJob(fmt.Sprint(i), byte(i), 4))
 			pass(time.Millisecond)
 		}
-		s := b.Snapshot()
+		s := b.seen()
 		if s.Devices[0].Shares.Accepted != 0 || s.Devices[1].Shares.Accepted != 200 {
 			t.Errorf("the devices have %+v and %+v", s.Devices[0].Shares, s.Devices[1].Shares)
 		}
@@ -103,16 +103,16 @@ func TestFiguresOfASteadyRun(t *testing.T) {
 		b.SetJob(job)
 		pass(40*time.Second + 3*time.Millisecond)
 		b.SetJob(newJob("b", 2, 4))
-		s := b.Snapshot()
+		s := b.seen()
 		if s.Rate != 200 || s.Devices[1].AverageRate != 100 || math.Abs(s.PoolRate-200) > 20 {
 			t.Errorf("rates of %v, %v for one device, and %v at the pool", s.Rate, s.Devices[1].AverageRate, s.PoolRate)
 		}
-		if len(s.History) != 8 || !slices.Equal(s.History[7].Rates, []float64{100, 100}) || len(s.Events) != 0 {
-			t.Errorf("the history is %v, and the events %v", s.History, s.Events)
+		if history := b.History(false)[0].Samples; len(history) != 8 || !slices.Equal(history[7].Rates, []float64{100, 100}) || len(b.Snapshot().Events) != 0 {
+			t.Errorf("the history is %v, and the events %v", history, b.Snapshot().Events)
 		}
 		// The batch in flight had 7 ms to go.
-		if pass(time.Second); b.Snapshot().LongestJobDelay != 7*time.Millisecond {
-			t.Errorf("the job took %v", b.Snapshot().LongestJobDelay)
+		if pass(time.Second); b.seen().LongestJobDelay != 7*time.Millisecond {
+			t.Errorf("the job took %v", b.seen().LongestJobDelay)
 		}
 	})
 }
@@ -138,7 +138,7 @@ func TestRunEnds(t *testing.T) {
 	t.Run("at the limit of shares", func(t *testing.T) {
 		onBench(t, 1, func(_ *bench, c *Config) { c.SharesLimit = 5 }, func(t *testing.T, b *bench) {
 			b.SetJob(newJob("a", 1, 4))
-			if err := b.ended(); err != nil || b.pool.count() != 5 || b.Snapshot().Devices[0].State != Stopped {
+			if err := b.ended(); err != nil || b.pool.count() != 5 || b.seen().Devices[0].State != Stopped {
 				t.Errorf("%v, after %d shares", err, b.pool.count())
 			}
 		})
@@ -179,18 +179,18 @@ func TestPausedDeviceDoesNoWork(t *testing.T) {
 		pass(95 * time.Millisecond)
 		b.SetPause(1, Heat, "too hot")
 		pass(5 * time.Second)
-		if d := b.Snapshot().Devices[1]; d.State != Paused || d.Detail != "too hot" || d.Shares.Accepted != 10 || b.cards[1].selfTests != 0 {
+		if d := b.seen().Devices[1]; d.State != Paused || d.Detail != "too hot" || d.Shares.Accepted != 10 || b.cards[1].selfTests != 0 {
 			t.Errorf("paused: %+v", d)
 		}
 		// It mines only when no reason is left.
 		b.SetPause(1, "another", "asked to")
 		b.SetPause(1, Heat, "")
-		if pass(time.Second); b.Snapshot().Devices[1].Detail != "asked to" {
-			t.Errorf("with one reason of two: %+v", b.Snapshot().Devices[1])
+		if pass(time.Second); b.seen().Devices[1].Detail != "asked to" {
+			t.Errorf("with one reason of two: %+v", b.seen().Devices[1])
 		}
 		b.SetPause(1, "another", "")
 		pass(time.Second)
-		if d := b.Snapshot().Devices[1]; d.State != Mining || d.Shares.Accepted != 110 || math.Abs(d.AverageRate-100) > 1e-9 {
+		if d := b.seen().Devices[1]; d.State != Mining || d.Shares.Accepted != 110 || math.Abs(d.AverageRate-100) > 1e-9 {
 			t.Errorf("resumed: %+v", d)
 		}
 	})

@@ -17,24 +17,29 @@ const sampleEvery = 16
 var digits = regexp.MustCompile(`[\d.]+`)
 
 // check has the CPU look at a batch, counts it, and submits its shares. It gives the first fault.
-func (d *slot) check(batch Batch) error {
-	r := d.rig
-	batch.Findings = worker.Check(r.config.Algorithm, batch.Result, sampleEvery)
+func (d *slot) check(o *offer, batch Batch) error {
+	r, a := d.rig, o.account.algorithm
+	batch.Findings = worker.Check(a, batch.Result, sampleEvery)
 	shares := batch.Shares
+	var checked func(Batch)
 	r.locked(func() {
-		if limit := r.config.SharesLimit; limit > 0 {
-			shares = shares[:min(uint64(len(shares)), limit-r.accepted-r.totalShares().Pending)]
+		if limit, total := r.config.SharesLimit, r.totalShares(); limit > 0 {
+			shares = shares[:min(uint64(len(shares)), limit-min(total.Accepted+total.Pending, limit))]
 		}
-		d.meter.Add(r.config.Algorithm.Unit.Count(float64(batch.Count), float64(batch.Sound)), batch.Busy)
+		done := a.Unit.Count(float64(batch.Count), float64(batch.Sound))
+		d.meter(a).Add(done, batch.Busy)
+		o.account.add(d, done, batch.Busy)
 		d.tally.Invalid += uint64(len(batch.Faults))
 		d.tally.Shares.Pending += uint64(len(shares))
+		o.account.shares.Pending += uint64(len(shares))
+		checked = r.config.Checked
 	})
 	for _, share := range shares {
 		sent := time.Now()
-		r.source.Submit(share, func(verdict work.Verdict) { d.settle(share.Job, verdict, time.Since(sent)) })
+		o.source.Submit(share, func(verdict work.Verdict) { d.settle(o, verdict, time.Since(sent)) })
 	}
-	if r.config.Checked != nil {
-		r.config.Checked(batch)
+	if checked != nil {
+		checked(batch)
 	}
 	if len(batch.Faults) == 0 {
 		return nil
@@ -44,32 +49,25 @@ func (d *slot) check(batch Batch) error {
 }
 
 // settle counts a share's verdict.
-func (d *slot) settle(job *work.Job, verdict work.Verdict, waited time.Duration) {
-	r := d.rig
+func (d *slot) settle(o *offer, verdict work.Verdict, waited time.Duration) {
+	r, g := d.rig, o.group
 	r.mutex.Lock()
-	shares := &d.tally.Shares
-	shares.Pending--
+	d.tally.Shares.settle(verdict.Outcome)
+	o.account.shares.settle(verdict.Outcome)
 	switch verdict.Outcome {
 	case work.Accepted:
-		shares.Accepted++
-		r.accepted, r.credited = r.accepted+1, r.credited+job.Target.Work()
-	case work.Rejected:
-		shares.Rejected++
-	case work.Stale:
-		shares.Stale++
-	case work.Unanswered:
-		shares.Unanswered++
-	case work.Probe:
-		shares.Probes++
+		if o.account.credited += o.job.Target.Work(); o.solo {
+			o.account.blocks++
+		}
 	case work.Void:
 		r.mutex.Unlock()
 		return
 	}
-	total, enough := r.totalShares(), r.accepted == r.config.SharesLimit && r.accepted > 0
+	total, enough := r.totalShares(), r.hasEnoughShares()
 	// Reasons that differ only in their numbers are the same.
 	topic := digits.ReplaceAllString(verdict.Reason, "")
-	level := r.shareLog[verdict.Outcome].level(!r.config.Quiet || verdict.Outcome != work.Accepted, topic)
-	advice := r.rejects.add(verdict)
+	level := g.shareLog[verdict.Outcome].level(!r.config.Quiet || verdict.Outcome != work.Accepted, topic)
+	advice := g.rejects.add(verdict)
 	r.mutex.Unlock()
 
 	if enough {
@@ -80,26 +78,51 @@ func (d *slot) settle(job *work.Job, verdict work.Verdict, waited time.Duration)
 		if verdict.Reason != "" {
 			text += " (" + verdict.Reason + ")"
 		}
-		entry := r.log.about(routineTopic)
+		entry := about(g.log, routineTopic)
 		if verdict.Outcome == work.Rejected && level == logrus.InfoLevel {
-			entry, level = r.log.about("a reject: "+topic), logrus.WarnLevel
+			entry, level = about(g.log, "a reject: "+topic), logrus.WarnLevel
 		}
 		entry.Log(level, text)
 	}
 	if advice != "" {
-		r.log.about("advice").Warn(advice)
+		about(g.log, "advice").Warn(advice)
 	}
 }
 
+// totalShares has those of devices that have left their groups too.
 func (r *Rig) totalShares() (total Shares) {
 	for _, d := range r.devices {
-		s := &d.tally.Shares
-		total = Shares{
-			Accepted: total.Accepted + s.Accepted, Rejected: total.Rejected + s.Rejected, Stale: total.Stale + s.Stale,
-			Unanswered: total.Unanswered + s.Unanswered, Pending: total.Pending + s.Pending, Probes: total.Probes + s.Probes,
-		}
+		total = total.plus(d.tally.Shares)
 	}
 	return total
+}
+
+func (r *Rig) hasEnoughShares() bool {
+	return r.config.SharesLimit > 0 && r.totalShares().Accepted >= r.config.SharesLimit
+}
+
+// settle moves a share from the pending ones to those of its outcome.
+func (s *Shares) settle(outcome work.Outcome) {
+	s.Pending--
+	switch outcome {
+	case work.Accepted:
+		s.Accepted++
+	case work.Rejected:
+		s.Rejected++
+	case work.Stale:
+		s.Stale++
+	case work.Unanswered:
+		s.Unanswered++
+	case work.Probe:
+		s.Probes++
+	}
+}
+
+func (s Shares) plus(more Shares) Shares {
+	return Shares{
+		Accepted: s.Accepted + more.Accepted, Rejected: s.Rejected + more.Rejected, Stale: s.Stale + more.Stale,
+		Unanswered: s.Unanswered + more.Unanswered, Pending: s.Pending + more.Pending, Probes: s.Probes + more.Probes,
+	}
 }
 
 // String lists the verdicts. Unanswered shares and probes are rare, and left out while there are none.

@@ -2,180 +2,165 @@ package rig
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"adit/host/internal/meter"
-	"adit/host/internal/work"
-	"adit/host/internal/worker"
+	"adit/host/internal/search"
 )
 
 const (
 	// rateWindow is the stretch of mining that a device's rate covers.
 	rateWindow = 30 * time.Second
-
-	// The pause before a restart doubles from the first to the longest, so that the tries outlast a
-	// driver's reset of the card. After a worker that did mine it is at most briefPause, and after one
-	// that mined for steadyTime it starts anew.
-	firstPause   = 100 * time.Millisecond
-	briefPause   = 3 * time.Second
-	longestPause = 10 * time.Second
-	steadyTime   = 10 * time.Second
-
-	// A card is set aside after maxBarren workers in a row that finished no batch, or after maxWrong
-	// that gave wrong results with less than forgetWrong between them. One that only crashes now and
-	// then is restarted for ever.
-	maxBarren   = 9
-	maxWrong    = 3
-	forgetWrong = 6 * time.Hour
-
-	// A card that is set aside gets one more worker after a rest, which doubles from the first to the
-	// longest. If it then lasts for recoveredTime, the rests start anew.
-	firstRest     = time.Minute
-	longestRest   = time.Hour
-	recoveredTime = 10 * time.Minute
+	// drainTime is how long a worker that is no longer wanted has to finish the batches that its card has begun.
+	drainTime = 70 * time.Millisecond
 )
 
-// A slot is a card in the rig, and its workers one after another.
+// A slot is a card's place in the rig. It keeps the card's counts and pauses through every change of group and
+// algorithm, and gives the card one assignment after another.
 type slot struct {
-	rig  *Rig
-	card Card
-	// wake says that the job, the pause or the free positions may have changed.
+	rig   *Rig
+	index int
+	// wake says that the job, the pause, the group or the free positions may have changed.
 	wake chan struct{}
-	// batches counts the finished ones, and started says that a worker has been ready. Only the
+	// batches counts the finished ones, and everStarted says that a worker has been ready. Only the
 	// device's goroutine touches them.
-	batches uint64
-	started bool
+	batches     uint64
+	everStarted bool
 
-	// The rig's mutex guards these.
+	// The rig's mutex guards the rest. group is nil while the card is in none, and current while it has no worker to run.
+	running bool
+	card    Card
+	group   *group
+	current *assignment
 	tally   Device
-	meter   meter.Meter
+	meters  map[*search.Algorithm]*meter.Meter
+	down    stopwatch
 	pauses  map[Reason]string
 	retryAt time.Time
 	// hopeless is why the run need not go on for this device's sake, or nil.
 	hopeless error
 }
 
-func newSlot(r *Rig, card Card) *slot {
-	return &slot{
-		rig: r, card: card, wake: make(chan struct{}, 1), pauses: map[Reason]string{}, meter: meter.Meter{Grain: time.Second, Window: rateWindow},
-		tally: Device{Index: card.Index, Name: card.Name, Vendor: card.Vendor, PCI: card.Info.PCI, Driver: card.Info.Driver, State: Starting},
+// A setup is what a card's workers are started for. The zero value is none.
+type setup struct {
+	algorithm *search.Algorithm
+	settings  string
+}
+
+// slot gives a device's, which it makes if there is none yet.
+func (r *Rig) slot(index int) *slot {
+	at, found := slices.BinarySearchFunc(r.devices, index, func(d *slot, index int) int { return d.index - index })
+	if !found {
+		r.devices = slices.Insert(r.devices, at, &slot{
+			rig: r, index: index, wake: make(chan struct{}, 1), pauses: map[Reason]string{}, meters: map[*search.Algorithm]*meter.Meter{},
+			tally: Device{Index: index, State: Starting},
+		})
 	}
+	return r.devices[at]
 }
 
-func (d *slot) String() string { return fmt.Sprintf("device %d", d.card.Index) }
+func (d *slot) String() string { return fmt.Sprintf("device %d", d.index) }
 
-func (d *slot) setState(state State, detail string) {
-	d.rig.locked(func() { d.tally.State, d.tally.Detail = state, detail })
+func (d *slot) join(g *group, card Card) {
+	d.group, d.card = g, card
+	d.tally.Name, d.tally.Vendor, d.tally.PCI, d.tally.Driver = card.Name, card.Vendor, card.Info.PCI, card.Info.Driver
 }
 
-// run keeps the card mining until ctx ends. One that keeps failing is set aside, and tried again.
+func (d *slot) meter(a *search.Algorithm) *meter.Meter {
+	if d.meters[a] == nil {
+		d.meters[a] = &meter.Meter{Grain: time.Second, Window: rateWindow}
+	}
+	return d.meters[a]
+}
+
+// wanted gives what the card should run now.
+func (d *slot) wanted() setup {
+	if d.group == nil || d.pauses[Owner] != "" {
+		return setup{}
+	}
+	settings, able := d.card.Settings[d.group.algorithm]
+	if !able {
+		return setup{}
+	}
+	return setup{d.group.algorithm, settings}
+}
+
+// review ends an assignment that is no longer the wanted one, and wakes the device.
+func (d *slot) review() {
+	switch a := d.current; {
+	case a == nil:
+		d.show(d.waitingState())
+	case a.dismissed.IsZero() && a.setup != d.wanted():
+		a.dismissed = time.Now()
+		time.AfterFunc(drainTime, a.stop)
+	}
+	trySend(d.wake, struct{}{})
+}
+
+// waitingState is that of a card between assignments.
+func (d *slot) waitingState() (State, string) {
+	switch {
+	case d.group == nil || d.rig.over:
+		return Stopped, ""
+	case d.pauses[Owner] != "":
+		return d.pausedState()
+	case d.wanted() == setup{}:
+		return Idle, "it cannot mine " + d.group.algorithm.Name
+	}
+	return Starting, ""
+}
+
+func (d *slot) pausedState() (State, string) {
+	return Paused, strings.Join(slices.Sorted(maps.Values(d.pauses)), "; ")
+}
+
+// show sets the state, and starts or stops the clocks that follow from it.
+func (d *slot) show(state State, detail string) {
+	switch d.tally.State, d.tally.Detail = state, detail; state {
+	case Restarting, SetAside:
+		d.down.set(true)
+	case Mining, Idle, Paused, Stopped:
+		d.down.set(false)
+	}
+	d.rig.timeOutages()
+}
+
+func (d *slot) setState(state State, detail string) { d.rig.locked(func() { d.show(state, detail) }) }
+
+// run gives the card its assignments until ctx ends.
 func (d *slot) run(ctx context.Context) {
-	var faults record
-	for rest := firstRest; ; rest = min(2*rest, longestRest) {
-		began := time.Now()
-		err := d.keepWorker(ctx, &faults)
-		if ctx.Err() != nil {
-			d.setState(Stopped, "")
-			return
-		}
-		if time.Since(began) > recoveredTime && d.started {
-			rest = firstRest
-		}
-		if d.setAside(err, rest); !work.Sleep(ctx, rest) {
-			return
-		}
-		d.rig.locked(func() { d.tally.State, d.tally.Detail, d.tally.Restarts = Starting, "", d.tally.Restarts+1 })
-	}
-}
-
-// keepWorker replaces each worker that fails, until ctx ends or that is no use. The error says why.
-func (d *slot) keepWorker(ctx context.Context, faults *record) error {
-	pauses := backoff.ExponentialBackOff{InitialInterval: firstPause, Multiplier: 2, MaxInterval: longestPause}
-	for {
-		before := d.batches
-		lasted, err := d.runWorker(ctx)
-		if ctx.Err() != nil || !d.started {
-			return err
-		}
-		// A worker with no job finishes no batch, and is none the worse. One that froze did have work.
-		fruitful := d.batches > before || lasted > steadyTime && !errors.Is(err, worker.ErrFroze)
-		if tooMany := faults.add(err, fruitful); tooMany != nil {
-			return tooMany
-		}
-		if fruitful && lasted > steadyTime {
-			pauses.Reset()
-		}
-		pause := pauses.NextBackOff()
-		if fruitful {
-			pause = min(pause, briefPause)
-		}
-		d.rig.log.Warnf("%v: %v; restarting it in %v", d, err, pause)
-		d.rig.locked(func() { d.tally.State, d.tally.Detail, d.tally.Restarts = Restarting, err.Error(), d.tally.Restarts+1 })
-		if !work.Sleep(ctx, pause) {
-			return err
+	for ctx.Err() == nil {
+		if !d.runAssignment(ctx) {
+			select {
+			case <-d.wake:
+			case <-ctx.Done():
+			}
 		}
 	}
 }
 
-// runWorker runs one worker to its end. It gives the time since the worker was ready, or 0 if it never was.
-func (d *slot) runWorker(ctx context.Context) (time.Duration, error) {
-	w, err := d.card.Start(ctx, func(p worker.Progress) {
-		if p.Testing {
-			d.setState(Testing, "")
-		} else {
-			d.setState(Compiling, fmt.Sprintf("%d of %d", p.Built, p.Programs))
+// runAssignment says whether there was one.
+func (d *slot) runAssignment(ctx context.Context) bool {
+	own, stop := context.WithCancel(ctx)
+	defer stop()
+	a := &assignment{slot: d, stop: stop, over: make(chan struct{})}
+	d.rig.locked(func() {
+		if a.setup = d.wanted(); a.algorithm != nil {
+			d.current, a.card, d.hopeless = a, d.card, nil
 		}
 	})
-	if err != nil {
-		return 0, err
+	if a.algorithm == nil {
+		return false
 	}
-	defer w.Close()
-	d.started = true
-	d.rig.locked(func() { d.tally.Variant, d.hopeless = w.Ready().Knobs["variant"], nil })
-	began := time.Now()
-	err = d.drive(ctx, w)
-	return max(time.Since(began), 1), err
-}
-
-// setAside ends the run if this device and all the others have never started, or have come to the
-// longest rest. Short of that an exit would mend nothing, since each worker loads the driver anew.
-func (d *slot) setAside(err error, rest time.Duration) {
-	d.rig.locked(func() { d.tally.State, d.tally.Detail, d.retryAt = SetAside, err.Error(), time.Now().Add(rest) })
-	err = fmt.Errorf("%v (%s): %w", d, d.card.Name, err)
-	switch ended := (!d.started || rest == longestRest) && d.rig.giveUpOn(d, err); {
-	case !ended:
-		d.rig.log.Errorf("%v; it is set aside, and tried again in %v", err, rest)
-	case len(d.rig.devices) > 1:
-		// A lone device's error is the program's last word; it need not be said twice.
-		d.rig.log.Error(err)
-	}
-}
-
-// A record is a card's recent faults.
-type record struct {
-	barren, wrong int
-	lastWrong     time.Time
-}
-
-// add takes note of how a worker ended. It gives an error if the card should be set aside.
-func (r *record) add(end error, fruitful bool) error {
-	if r.barren++; fruitful {
-		r.barren = 0
-	}
-	if failure := (*worker.Failure)(nil); errors.As(end, &failure) && failure.Wrong {
-		if time.Since(r.lastWrong) > forgetWrong {
-			r.wrong = 0
-		}
-		if r.wrong, r.lastWrong = r.wrong+1, time.Now(); r.wrong >= maxWrong {
-			return fmt.Errorf("%w, and restarts did not help; check the card's clocks, cooling and riser", end)
-		}
-	}
-	if r.barren >= maxBarren {
-		return fmt.Errorf("%w, and %d restarts did not help; `adit doctor` may say why", end, r.barren)
-	}
-	return nil
+	defer close(a.over)
+	a.run(own)
+	d.rig.locked(func() {
+		d.current, d.rig.over = nil, d.rig.over || ctx.Err() != nil
+		d.show(d.waitingState())
+	})
+	return true
 }

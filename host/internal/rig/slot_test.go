@@ -20,13 +20,13 @@ func TestCrashingWorkerIsReplacedForEverWithBackoff(t *testing.T) {
 		for _, mined := range append(slices.Repeat([]time.Duration{time.Second}, 9), steadyTime+time.Second, 0) {
 			crashed := time.Now()
 			b.cards[0].crash()
-			for pass(0); b.Snapshot().Devices[0].State != Mining; {
+			for pass(0); b.seen().Devices[0].State != Mining; {
 				pass(firstPause)
 			}
 			pauses = append(pauses, time.Since(crashed).String())
 			pass(mined)
 		}
-		if got, want := strings.Join(pauses, " "), "100ms 200ms 400ms 800ms 1.6s 3s 3s 3s 3s 3s 100ms"; got != want || b.Snapshot().Devices[0].Restarts != 11 {
+		if got, want := strings.Join(pauses, " "), "100ms 200ms 400ms 800ms 1.6s 3s 3s 3s 3s 3s 100ms"; got != want || b.seen().Devices[0].Restarts != 11 {
 			t.Errorf("the pauses were %s", got)
 		}
 	})
@@ -48,7 +48,7 @@ func TestWorkersThatEndAfterLongWithNoBatch(t *testing.T) {
 				b.cards[0].with(func() { b.cards[0].current.end(c.end) })
 				pass(longestPause)
 			}
-			if got := b.Snapshot().Devices[0]; got.State != c.want {
+			if got := b.seen().Devices[0]; got.State != c.want {
 				t.Errorf("%s: the card is %+v", name, got)
 			}
 		})
@@ -77,12 +77,12 @@ func TestBadCardIsRestartedAndThenSetAside(t *testing.T) {
 				pass(time.Second)
 				b.cards[0].with(func() { c.goBad(b.cards[0]) })
 				pass(39 * time.Second)
-				s := b.Snapshot()
+				s := b.seen()
 				if bad := s.Devices[0]; bad.State != SetAside || !strings.Contains(bad.Detail, c.says) || len(b.cards[0].opened) != c.starts {
 					t.Errorf("after %d starts the card is %+v", len(b.cards[0].opened), bad)
 				}
-				if good := s.Devices[1]; good.Shares.Accepted != 4000 || good.Restarts != 0 || s.Events[len(s.Events)-1].Level != "error" {
-					t.Errorf("the good card is %+v, and the events %v", good, s.Events)
+				if good := s.Devices[1]; good.Shares.Accepted != 4000 || good.Restarts != 0 || b.Snapshot().Events[len(b.Snapshot().Events)-1].Level != "error" {
+					t.Errorf("the good card is %+v, and the events %v", good, b.Snapshot().Events)
 				}
 
 				if s.AverageRate > 150 {
@@ -111,7 +111,7 @@ func TestOneWrongResultBringsASelfTestAndNoRestart(t *testing.T) {
 	onBench(t, 1, spoilOne, func(t *testing.T, b *bench) {
 		b.SetJob(newJob("a", 1, 1))
 		pass(time.Minute)
-		if d := b.Snapshot().Devices[0]; d.Invalid != 1 || d.Shares.Accepted != 255 || d.Restarts != 0 || b.cards[0].selfTests != 1 {
+		if d := b.seen().Devices[0]; d.Invalid != 1 || d.Shares.Accepted != 255 || d.Restarts != 0 || b.cards[0].selfTests != 1 {
 			t.Errorf("%+v, after %d self-tests", d, b.cards[0].selfTests)
 		}
 	})
@@ -136,15 +136,15 @@ func TestLoneCardOutlastsAFault(t *testing.T) {
 			pass(time.Second)
 			card.with(func() { c.fault(card) })
 			pass(c.lasts)
-			if d := b.Snapshot().Devices[0]; d.State != SetAside || d.RetryIn < 40*time.Second || d.RetryIn > time.Minute {
+			if d := b.seen().Devices[0]; d.State != SetAside || d.RetryIn < 40*time.Second || d.RetryIn > time.Minute {
 				t.Errorf("%s: the card is %+v", name, d)
 			}
 			card.with(func() { card.openErr, card.spoil = nil, nil })
 			pass(time.Minute)
 			// A crash is not held against it for what went before.
 			card.crash()
-			if pass(time.Second); b.Snapshot().Devices[0].State != Mining {
-				t.Errorf("%s: after the fault the card is %+v", name, b.Snapshot().Devices[0])
+			if pass(time.Second); b.seen().Devices[0].State != Mining {
+				t.Errorf("%s: after the fault the card is %+v", name, b.seen().Devices[0])
 			}
 		})
 	}
@@ -175,7 +175,7 @@ func TestWorkerThatTalksNonsenseStopsNoOther(t *testing.T) {
 			pass(time.Second)
 			b.cards[0].current.report(report)
 			pass(9 * time.Second)
-			if s := b.Snapshot(); s.Devices[0].Restarts != 1 || s.Devices[0].State != Mining || s.Devices[1].Shares.Accepted != 1000 {
+			if s := b.seen(); s.Devices[0].Restarts != 1 || s.Devices[0].State != Mining || s.Devices[1].Shares.Accepted != 1000 {
 				t.Errorf("after %s the devices are %+v", name, s.Devices)
 			}
 		})

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"adit/host/internal/work"
@@ -25,7 +23,7 @@ const (
 // A workerRun is one worker's time on a device: it keeps the worker supplied, and takes its results.
 // Each of the worker's tasks is a lease of some job's positions.
 type workerRun struct {
-	*slot
+	*assignment
 	*worker.Run
 	// fit is the number of positions in a batch.
 	fit uint64
@@ -37,40 +35,45 @@ type workerRun struct {
 	health health
 	// faulty hears from the checks of batches with wrong finds.
 	faulty chan error
+	// tested is when the last self-test was due.
+	tested time.Time
 }
 
 // drive ends with ctx, or with the reason why the worker should be replaced.
-func (d *slot) drive(ctx context.Context, w worker.Worker) (err error) {
+func (a *assignment) drive(ctx context.Context, w worker.Worker) (err error) {
 	r := &workerRun{
-		slot: d, Run: worker.NewRun(w), fit: max(w.Ready().Fit, 1), offers: map[*work.Job]*offer{}, faulty: make(chan error, maxStrikes),
+		assignment: a, Run: worker.NewRun(w), fit: max(w.Ready().Fit, 1), offers: map[*work.Job]*offer{}, faulty: make(chan error, maxStrikes),
+		tested: time.Now(),
 	}
 	// Finds count only once they are reported, so all that was not can be searched again.
 	defer func() { r.giveBack(r.Tasks) }()
-	selfTests := time.NewTicker(cmp.Or(d.rig.config.SelfTestEvery, defaultSelfTestEvery))
-	defer selfTests.Stop()
 	for err == nil {
 		select {
-		case <-selfTests.C:
-			r.Send(worker.Order{SelfTest: true})
 		case fault := <-r.faulty:
 			r.Send(worker.Order{SelfTest: true})
 			err = r.health.strike(fault)
 		default:
-			r.supply()
+			if dismissed := r.supply(); !dismissed.IsZero() && len(r.Tasks) == 0 {
+				r.rig.log.Debugf("%v is idle %v after its worker was told to stop", r.slot, time.Since(dismissed).Round(10*time.Microsecond))
+				r.stop()
+			}
 			err = r.takeReport(ctx)
 		}
 	}
 	return err
 }
 
-// supply brings the worker's tasks into line with the rig's job.
-func (r *workerRun) supply() {
+// supply brings the worker's tasks into line with its group's job. It says since when the worker is no longer wanted, if it is not.
+func (r *workerRun) supply() (dismissed time.Time) {
 	maps.DeleteFunc(r.offers, func(job *work.Job, _ *offer) bool { return r.Owed(job) == 0 })
 	var order worker.Order
 	r.rig.locked(func() {
-		wanted := r.rig.offer
-		if len(r.pauses) > 0 {
-			wanted = nil
+		var wanted *offer
+		if dismissed = r.dismissed; dismissed.IsZero() && len(r.pauses) == 0 {
+			wanted = r.group.offer
+		}
+		if time.Since(r.tested) >= cmp.Or(r.rig.config.SelfTestEvery, defaultSelfTestEvery) {
+			r.tested, order.SelfTest = time.Now(), true
 		}
 		if wanted != r.offer && !r.Dropping {
 			if r.offer == nil {
@@ -82,9 +85,10 @@ func (r *workerRun) supply() {
 		if wanted == r.offer && wanted != nil {
 			order.Tasks = r.lease()
 		}
-		r.tally.State, r.tally.Detail = r.state(len(r.Tasks)+len(order.Tasks) > 0)
+		r.show(r.state(len(r.Tasks)+len(order.Tasks) > 0))
 	})
 	r.Send(order)
+	return dismissed
 }
 
 // lease takes positions until the worker holds more than a lease's worth of the job, or none is left.
@@ -92,7 +96,7 @@ func (r *workerRun) supply() {
 func (r *workerRun) lease() (tasks []worker.Task) {
 	job, space := r.offer.job, r.offer.space
 	r.offers[job] = r.offer
-	length := max(min(leaseBatches*r.fit, space.size/uint64(leasesEach*len(r.rig.devices))), 1)
+	length := max(min(leaseBatches*r.fit, space.size/uint64(leasesEach*len(r.group.Cards))), 1)
 	for held := r.Owed(job); held <= length; {
 		taken := space.take(length)
 		if taken.count == 0 {
@@ -105,9 +109,11 @@ func (r *workerRun) lease() (tasks []worker.Task) {
 
 func (r *workerRun) state(hasWork bool) (State, string) {
 	switch {
+	case !r.dismissed.IsZero():
+		return r.waitingState()
 	case len(r.pauses) > 0:
-		return Paused, strings.Join(slices.Sorted(maps.Values(r.pauses)), "; ")
-	case r.rig.offer == nil:
+		return r.pausedState()
+	case r.group.offer == nil:
 		return Idle, "no work"
 	case !hasWork:
 		return Idle, "the job's nonces are used up"
@@ -135,27 +141,28 @@ func (r *workerRun) giveBack(tasks []worker.Task) {
 		for _, task := range tasks {
 			r.offers[task.Job].space.giveBack(span{task.First, task.Count})
 		}
+		r.rig.review()
 	})
-	r.rig.wakeAll()
 }
 
 // finish has a batch checked.
 func (r *workerRun) finish(result *worker.Result) error {
 	r.fit = max(result.Fit, 1)
-	if offered := r.offers[result.Job].since; offered.After(r.timed) {
-		r.timed = offered
-		r.rig.noteDelay(r.slot, max(time.Since(offered)-result.Busy, 0))
+	o := r.offers[result.Job]
+	if o.since.After(r.timed) {
+		r.timed = o.since
+		o.group.noteDelay(r.slot, max(time.Since(o.since)-result.Busy, 0))
 	}
 	batch := Batch{Serial: r.batches, Result: result}
 	r.batches++
 	r.rig.checks.Go(func() error {
-		if fault := r.check(batch); fault != nil {
+		if fault := r.check(o, batch); fault != nil {
 			trySend(r.faulty, fault)
 			trySend(r.wake, struct{}{})
 		}
 		return nil
 	})
-	return r.health.count(r.rig.config.Algorithm, result)
+	return r.health.count(r.algorithm, result)
 }
 
 // trySend drops what a channel has no room for.

@@ -10,7 +10,6 @@ package tune
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -35,6 +34,8 @@ type Tuner struct {
 	FromDefaults bool
 	// unasked marks the tuning at a card's first start.
 	unasked bool
+	// beside counts the kinds of card that other Tuners may be tuning meanwhile.
+	beside int
 }
 
 // Tune tunes one device of each kind. If ctx ends, each Tuning has the best so far.
@@ -47,32 +48,13 @@ func (t Tuner) Tune(ctx context.Context, factories device.Factories) []*Tuning {
 	for i, f := range factories {
 		tunings[i] = &Tuning{Factory: f, tuner: t}
 	}
-	defer console.FollowEach(t.Screen, tunings, (*Tuning).progressLine)()
-	factories.Each(func(i int, _ *device.Factory) { tunings[i].run(ctx, len(factories)) })
+	// At a first start the screen belongs to the rig's table.
+	if !t.unasked {
+		defer console.FollowEach(t.Screen, tunings, (*Tuning).progressLine)()
+	}
+	factories.Each(func(i int, _ *device.Factory) { tunings[i].run(ctx, len(factories)+t.beside) })
 	return tunings
 }
-
-// TuneNewCards tunes each kind of GPU that needs it, and says whether any did. Nothing that goes wrong here keeps
-// a card from mining.
-func (t Tuner) TuneNewCards(ctx context.Context, factories device.Factories) bool {
-	fresh := slices.DeleteFunc(slices.Clone(factories), isTuned)
-	if len(fresh) == 0 || t.Saved == nil {
-		return false
-	}
-	fresh[0].Log.Info("a kind of card that is new here is tuned first, for a minute at most; --no-tune skips this")
-	t.Limit, t.unasked = FirstTime, true
-	for _, tuning := range t.Tune(ctx, fresh) {
-		if ctx.Err() != nil {
-			break
-		}
-		if err := tuning.Save(); err != nil && !errors.Is(err, errTunedAlready) {
-			tuning.Log.Warnf("%v: the first tuning failed, and `adit tune` can repeat it: %v", tuning.Device, err)
-		}
-	}
-	return true
-}
-
-func isTuned(f *device.Factory) bool { return f.Kind == device.CPU || f.Settings[0].Measured() }
 
 // oneOfEachKind takes, of identical cards with the same knobs, the first that has the most memory to spare.
 func oneOfEachKind(factories device.Factories) (kinds device.Factories) {

@@ -54,6 +54,10 @@ func Unsent(reason string) Verdict { return Verdict{Outcome: Stale, Reason: reas
 // A Status says where work comes from now. It holds no password.
 type Status struct {
 	URL, User string
+	// Algorithm names that of the jobs that follow, and Coin their coin if the user named it. Backup says that
+	// this is not the first choice of a list. A single pool's client leaves all three to the list that it is in.
+	Algorithm, Coin string
+	Backup          bool
 	// Solo says that shares are whole blocks.
 	Solo      bool
 	Connected bool

@@ -1,0 +1,44 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"net"
+	"strings"
+
+	"github.com/Microsoft/go-winio"
+	"golang.org/x/sys/windows"
+
+	"adit/host/config"
+)
+
+func defaultPaths() []string { return []string{config.StatePath(config.SocketFile)} }
+
+// pipeName makes a pipe's name of any path, so that a config serves both systems. No file is made.
+func pipeName(path string) string {
+	const pipes = `\\.\pipe\`
+	if strings.HasPrefix(strings.ToLower(path), pipes) {
+		return path
+	}
+	return pipes + "adit-" + strings.NewReplacer(`\`, "-", "/", "-", ":", "").Replace(path)
+}
+
+func listen(path string) (net.Listener, error) {
+	user, err := windows.GetCurrentProcessToken().GetTokenUser()
+	if err != nil {
+		return nil, err
+	}
+	// The list grants all access to this user and to the administrators, and inherits nothing.
+	listener, err := winio.ListenPipe(pipeName(path), &winio.PipeConfig{SecurityDescriptor: "D:P(A;;GA;;;" + user.User.Sid.String() + ")(A;;GA;;;BA)"})
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrExist) {
+		return nil, errTaken
+	}
+	return listener, err
+}
+
+func dial(ctx context.Context, path string) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, sendTime)
+	defer cancel()
+	return winio.DialPipeContext(ctx, pipeName(path))
+}
