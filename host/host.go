@@ -14,15 +14,19 @@ import (
 	"adit/host/internal/device"
 	"adit/host/internal/knobs"
 	"adit/host/internal/output"
+	"adit/host/internal/sensor"
 	"adit/host/internal/worker"
 )
 
 // Version is the program's. scripts/release names the packages after it.
 var Version = "0.1.0"
 
-// ServeIfWorker returns at once, unless the program was started as one of its own device workers.
+// ServeIfChild returns at once, unless the program was started as one of its own children.
 // Then it serves and exits. It must be the first thing that main calls.
-func ServeIfWorker() { worker.ServeIfChild() }
+func ServeIfChild() {
+	worker.ServeIfChild()
+	sensor.ServeIfChild()
+}
 
 // A Host runs one command. Results go to `out`, and the log to standard error.
 type Host struct {

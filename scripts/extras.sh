@@ -10,6 +10,8 @@ extra_packages=(
   g++ make libsodium-dev libboost-dev libboost-system-dev litecoind
   # The page and the packages.
   chromium fonts-dejavu-core wine wine64 binutils git curl jq zip unzip rpm
+  # The header that the stand-in for Intel's sensors is held to.
+  libze-dev
   # The completion scripts.
   zsh fish
 )
@@ -113,7 +115,7 @@ need_extras() {
   jobs+=($!)
   need_sid &
   jobs+=($!)
-  (need_conda intel-cpu intel-opencl-rt || [[ ${CI-} != true ]]) &
+  (need_conda intel-cpu intel-opencl-rt && need_conda nvml cuda-nvml-dev || [[ ${CI-} != true ]]) &
   jobs+=($!)
   GOBIN=$extras/counterparts/bin need_go_tool github.com/btcsuite/btcd@v0.26.2
   need_nfpm

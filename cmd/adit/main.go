@@ -20,7 +20,7 @@ const (
 )
 
 func main() {
-	host.ServeIfWorker()
+	host.ServeIfChild()
 	ctx, stop := untilSignal()
 	app := newApp()
 	app.Writer = &output{to: os.Stdout, ctx: ctx, stop: stop}

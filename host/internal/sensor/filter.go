@@ -13,8 +13,7 @@ type filter struct {
 }
 
 func (f *filter) pass(r Reading) Reading {
-	r.Watts, r.FanRPM = within(r.Watts, 0, 5000), within(r.FanRPM, 0, 30000)
-	r.Celsius, r.CriticalCelsius = within(r.Celsius, 1, 150), within(r.CriticalCelsius, 70, 150)
+	r = possible(r)
 	near := func(earlier *float64) bool { return earlier != nil && math.Abs(*r.Celsius-*earlier) <= maxJump }
 	switch {
 	case r.Celsius == nil:
@@ -26,8 +25,15 @@ func (f *filter) pass(r Reading) Reading {
 	return r
 }
 
+func possible(r Reading) Reading {
+	r.Celsius, r.MemoryCelsius, r.HotSpotCelsius = within(r.Celsius, 1, 150), within(r.MemoryCelsius, 1, 150), within(r.HotSpotCelsius, 1, 150)
+	r.Watts, r.FanRPM, r.CriticalCelsius = within(r.Watts, 0, 5000), within(r.FanRPM, 0, 30000), within(r.CriticalCelsius, 70, 150)
+	r.CoreMHz, r.MemoryMHz = within(r.CoreMHz, 0, 1e5), within(r.MemoryMHz, 0, 1e5)
+	return r
+}
+
 func within(value *float64, least, most float64) *float64 {
-	if value == nil || *value < least || *value > most {
+	if value == nil || !(*value >= least && *value <= most) {
 		return nil
 	}
 	return value

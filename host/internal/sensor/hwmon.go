@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // An hwmon reads one card's files under /sys. Their names and units are those of the kernel's
@@ -16,18 +15,12 @@ type hwmon struct {
 	sys    fs.FS
 	device string
 
-	// Intel's cards count energy, so their power is the slope between two readings.
-	counts map[string]count
-}
-
-// A count is the energy so far, in microjoules.
-type count struct {
-	energy *float64
-	time   time.Time
+	// counters are by their files' names.
+	counters map[string]*energyCounter
 }
 
 func newHwmon(sys fs.FS, pci string) *hwmon {
-	return &hwmon{sys: sys, device: "bus/pci/devices/" + pci, counts: map[string]count{}}
+	return &hwmon{sys: sys, device: "bus/pci/devices/" + pci, counters: map[string]*energyCounter{}}
 }
 
 // read looks for the monitor anew each time, because its number changes when a driver is reloaded.
@@ -51,6 +44,7 @@ func (h *hwmon) read() Reading {
 			return Reading{
 				Celsius:         scaled(h.number(dir+"temp2_input"), 1e3),
 				CriticalCelsius: scaled(h.number(dir+"temp2_crit"), 1e3),
+				MemoryCelsius:   scaled(h.number(dir+"temp3_input"), 1e3),
 				Watts:           cmp.Or(h.power(dir+"energy1_input"), h.power(dir+"energy2_input")),
 				FanRPM:          h.number(dir + "fan1_input"),
 				CoreMHz:         h.number(h.device + "/tile0/gt0/freq0/act_freq"),
@@ -59,6 +53,8 @@ func (h *hwmon) read() Reading {
 			return Reading{
 				Celsius:         scaled(h.number(dir+"temp1_input"), 1e3),
 				CriticalCelsius: scaled(h.number(dir+"temp1_crit"), 1e3),
+				HotSpotCelsius:  scaled(h.number(dir+"temp2_input"), 1e3),
+				MemoryCelsius:   scaled(h.number(dir+"temp3_input"), 1e3),
 				Watts:           scaled(h.number(dir+"power1_average", dir+"power1_input"), 1e6),
 				FanPercent:      scaled(h.number(dir+"pwm1"), 255.0/100),
 				FanRPM:          h.number(dir + "fan1_input"),
@@ -70,15 +66,11 @@ func (h *hwmon) read() Reading {
 	return Reading{}
 }
 
-// power reads an energy counter. One that stands still or starts again gives no power.
 func (h *hwmon) power(name string) *float64 {
-	before, now := h.counts[name], count{h.number(name), time.Now()}
-	h.counts[name] = now
-	seconds := now.time.Sub(before.time).Seconds()
-	if now.energy == nil || before.energy == nil || *now.energy <= *before.energy || seconds <= 0 {
-		return nil
+	if h.counters[name] == nil {
+		h.counters[name] = new(energyCounter)
 	}
-	return new((*now.energy - *before.energy) / 1e6 / seconds)
+	return h.counters[name].watts(h.number(name))
 }
 
 // memory finds what is free only under amdgpu: Intel's drivers have no file for it.

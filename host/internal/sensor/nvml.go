@@ -1,13 +1,6 @@
 package sensor
 
-import (
-	"reflect"
-	"sync"
-
-	"adit/internal/dynlib"
-
-	"github.com/ebitengine/purego"
-)
+import "adit/internal/dynlib"
 
 // An nvml holds the functions of NVIDIA's management library, as nvml.h declares them.
 // Each returns a status, and leaves its result alone unless that is success.
@@ -21,18 +14,27 @@ type nvml struct {
 	threshold     func(device uintptr, threshold int32, celsius *uint32) int32
 	memoryInfo    func(device uintptr, totalFreeUsed *[3]uint64) int32
 	displayActive func(device uintptr, active *uint32) int32
+	fields        func(device uintptr, count int32, fields *nvmlField) int32
+}
+
+// An nvmlField is a question by its id, with a status and an answer of its own.
+type nvmlField struct {
+	id                uint32
+	_                 [5]uint32
+	valueType, status int32
+	// value is a union of eight bytes.
+	value uint32
+	_     uint32
 }
 
 const (
-	nvmlSuccess        = 0
-	nvmlTemperatureGPU = 0
-	nvmlClockGraphics  = 0
-	nvmlClockMemory    = 2
-	nvmlSlowdown       = 1
+	nvmlTemperatureGPU    = 0
+	nvmlClockGraphics     = 0
+	nvmlClockMemory       = 2
+	nvmlSlowdown          = 1
+	nvmlMemoryTemperature = 82
+	nvmlUnsignedInt       = 1
 )
-
-// systemNVML is nil where the library is missing or its driver is not running.
-var systemNVML = sync.OnceValue(func() *nvml { return loadNVML("libnvidia-ml.so.1") })
 
 // loadNVML takes the library's name on Linux.
 func loadNVML(name string) *nvml {
@@ -41,7 +43,7 @@ func loadNVML(name string) *nvml {
 		return nil
 	}
 	n := new(nvml)
-	for symbol, function := range map[string]any{
+	library.Bind(map[string]any{
 		"nvmlInit_v2":                       &n.init,
 		"nvmlDeviceGetHandleByPciBusId_v2":  &n.handle,
 		"nvmlDeviceGetTemperature":          &n.temperature,
@@ -51,40 +53,24 @@ func loadNVML(name string) *nvml {
 		"nvmlDeviceGetTemperatureThreshold": &n.threshold,
 		"nvmlDeviceGetMemoryInfo":           &n.memoryInfo,
 		"nvmlDeviceGetDisplayActive":        &n.displayActive,
-	} {
-		if address, err := library.Symbol(symbol); err == nil {
-			purego.RegisterFunc(function, address)
-		} else {
-			refuseCalls(function)
-		}
-	}
-	if n.init() != nvmlSuccess {
+		"nvmlDeviceGetFieldValues":          &n.fields,
+	})
+	if n.init() != success {
 		return nil
 	}
 	return n
 }
 
-// refuseCalls stands in for a function that the library lacks, so that the card's other readings go on.
-func refuseCalls(function any) {
-	const functionNotFound = int32(13)
-	f := reflect.ValueOf(function).Elem()
-	f.Set(reflect.MakeFunc(f.Type(), func([]reflect.Value) []reflect.Value { return []reflect.Value{reflect.ValueOf(functionNotFound)} }))
-}
-
 func (n *nvml) read(pci string) Reading {
 	var device uintptr
-	if n == nil || n.handle(pci, &device) != nvmlSuccess {
+	if n == nil || n.handle(pci, &device) != success {
 		return Reading{}
 	}
 	value := new(uint32)
-	result := func(status int32) *float64 {
-		if status != nvmlSuccess {
-			return nil
-		}
-		return new(float64(*value))
-	}
+	result := func(status int32) *float64 { return given(status, value) }
 	return Reading{
 		Celsius:         result(n.temperature(device, nvmlTemperatureGPU, value)),
+		MemoryCelsius:   n.memoryCelsius(device),
 		CriticalCelsius: result(n.threshold(device, nvmlSlowdown, value)),
 		Watts:           scaled(result(n.power(device, value)), 1e3),
 		FanPercent:      result(n.fan(device, value)),
@@ -93,15 +79,24 @@ func (n *nvml) read(pci string) Reading {
 	}
 }
 
+// memoryCelsius is given only by cards with HBM. NVML has no call for a GeForce's memory, or for any hot spot.
+func (n *nvml) memoryCelsius(device uintptr) *float64 {
+	field := nvmlField{id: nvmlMemoryTemperature}
+	if n.fields(device, 1, &field) != success || field.valueType != nvmlUnsignedInt {
+		return nil
+	}
+	return given(field.status, &field.value)
+}
+
 func (n *nvml) memory(pci string) (m Memory) {
 	var device uintptr
-	if n == nil || n.handle(pci, &device) != nvmlSuccess {
+	if n == nil || n.handle(pci, &device) != success {
 		return m
 	}
-	if bytes := new([3]uint64); n.memoryInfo(device, bytes) == nvmlSuccess {
+	if bytes := new([3]uint64); n.memoryInfo(device, bytes) == success {
 		m.FreeBytes = max(bytes[1], 1)
 	}
 	active := new(uint32)
-	m.Headless = n.displayActive(device, active) == nvmlSuccess && *active == 0
+	m.Headless = n.displayActive(device, active) == success && *active == 0
 	return m
 }

@@ -1,5 +1,6 @@
-// Package sensor reads a card's temperature, power, fan, clocks and free memory: Intel's and AMD's from
-// Linux's files, and NVIDIA's through NVML. It changes nothing on a card, and of the project imports only dynlib.
+// Package sensor reads a card's temperatures, power, fan, clocks and free memory. On Linux, Intel's and AMD's come from
+// the kernel's files (hwmon.go). All others come from a vendor's library (nvml.go, sysman.go, adl.go), which a child
+// process holds (library.go). The package changes nothing on a card, and of the project imports only reexec and dynlib.
 package sensor
 
 import (
@@ -10,7 +11,9 @@ import (
 
 // A Reading is what a card says at one time. What it does not say is nil, never zero.
 type Reading struct {
-	Celsius, Watts, FanPercent, FanRPM, CoreMHz, MemoryMHz *float64
+	// Celsius is the core's, on which the temperature limit is.
+	Celsius, MemoryCelsius, HotSpotCelsius        *float64
+	Watts, FanPercent, FanRPM, CoreMHz, MemoryMHz *float64
 	// CriticalCelsius is where the card begins to protect itself, as the sensor of Celsius measures it.
 	CriticalCelsius *float64
 }
@@ -31,7 +34,10 @@ type Card struct {
 }
 
 const (
-	vendorNVIDIA = 0x10de
+	vendorNVIDIA, vendorIntel, vendorAMD = 0x10de, 0x8086, 0x1002
+
+	// success is the status of a call that worked, in every vendor's library.
+	success = 0
 
 	interval = time.Second
 	// patience is how long a driver may take to answer before its last reading counts as gone.
@@ -44,8 +50,8 @@ func (c Card) Watch(ctx context.Context, report func(Reading)) {
 	switch {
 	case c.PCI == "":
 		report(Reading{})
-	case c.VendorID == vendorNVIDIA:
-		watch(ctx, func() Reading { return systemNVML().read(c.PCI) }, report)
+	case c.process() != nil:
+		watch(ctx, c.process().reader(c), report)
 	default:
 		watch(ctx, newHwmon(os.DirFS("/sys"), c.PCI).read, report)
 	}
@@ -58,8 +64,8 @@ func (c Card) Memory() Memory {
 		switch {
 		case c.PCI == "":
 			answer <- Memory{}
-		case c.VendorID == vendorNVIDIA:
-			answer <- systemNVML().memory(c.PCI)
+		case c.process() != nil:
+			answer <- ask[Memory](c.process(), "Memory", c)
 		default:
 			answer <- newHwmon(os.DirFS("/sys"), c.PCI).memory()
 		}
@@ -100,6 +106,14 @@ func watch(ctx context.Context, read func() Reading, report func(Reading)) {
 			return
 		}
 	}
+}
+
+// given takes a call's status, and the place of its result.
+func given[T int32 | uint32 | uint64 | float64](status int32, result *T) *float64 {
+	if status != success {
+		return nil
+	}
+	return new(float64(*result))
 }
 
 // scaled converts a value to a Reading's unit, of which one is `per` of the driver's.

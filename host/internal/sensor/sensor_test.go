@@ -14,8 +14,8 @@ import (
 // show prints the readings that are there.
 func show(r Reading) string {
 	var parts []string
-	units := []string{"C", "W", "%", "rpm", "MHz", "MHz memory", "C critical"}
-	for i, value := range []*float64{r.Celsius, r.Watts, r.FanPercent, r.FanRPM, r.CoreMHz, r.MemoryMHz, r.CriticalCelsius} {
+	units := []string{"C", "C memory", "C hot spot", "W", "%", "rpm", "MHz", "MHz memory", "C critical"}
+	for i, value := range []*float64{r.Celsius, r.MemoryCelsius, r.HotSpotCelsius, r.Watts, r.FanPercent, r.FanRPM, r.CoreMHz, r.MemoryMHz, r.CriticalCelsius} {
 		if value != nil {
 			parts = append(parts, fmt.Sprintf("%.5g %s", *value, units[i]))
 		}
@@ -53,7 +53,7 @@ func TestHwmonOfEachDriver(t *testing.T) {
 			"tile0/gt0/freq0/act_freq": "2850", "tile0/gt1/freq0/act_freq": "1200",
 		},
 		later:     files{"hwmon/hwmon3/energy1_input": "282000000", "hwmon/hwmon3/energy2_input": "201000000"},
-		wantFirst: "58 C, 0 rpm, 2850 MHz", wantLater: "58 C, 140 W, 0 rpm, 2850 MHz",
+		wantFirst: "58 C, 72 C memory, 0 rpm, 2850 MHz", wantLater: "58 C, 72 C memory, 140 W, 0 rpm, 2850 MHz",
 	}, {
 		name:      "xe, a B580 on Linux 6.16: the card's counter stands still",
 		first:     files{"hwmon/hwmon3/name": "xe", "hwmon/hwmon3/energy1_input": "0", "hwmon/hwmon3/energy2_input": "1000000"},
@@ -79,13 +79,13 @@ func TestHwmonOfEachDriver(t *testing.T) {
 	}, {
 		name: "amdgpu",
 		first: files{
-			"hwmon/hwmon1/name": "amdgpu", "hwmon/hwmon1/temp1_input": "61500", "hwmon/hwmon1/temp2_input": "78000",
+			"hwmon/hwmon1/name": "amdgpu", "hwmon/hwmon1/temp1_input": "61500", "hwmon/hwmon1/temp2_input": "78000", "hwmon/hwmon1/temp3_input": "84000",
 			"hwmon/hwmon1/power1_average": "203000000", "hwmon/hwmon1/power1_cap": "255000000", "hwmon/hwmon1/pwm1": "153",
 			"hwmon/hwmon1/fan1_input": "1900", "hwmon/hwmon1/freq1_input": "2250000000", "hwmon/hwmon1/freq2_input": "1000000000",
 		},
 		later:     files{"hwmon/hwmon1/power1_average": "", "hwmon/hwmon1/power1_input": "99000000", "hwmon/hwmon1/temp1_input": ""},
-		wantFirst: "61.5 C, 203 W, 60 %, 1900 rpm, 2250 MHz, 1000 MHz memory",
-		wantLater: "99 W, 60 %, 1900 rpm, 2250 MHz, 1000 MHz memory",
+		wantFirst: "61.5 C, 84 C memory, 78 C hot spot, 203 W, 60 %, 1900 rpm, 2250 MHz, 1000 MHz memory",
+		wantLater: "84 C memory, 78 C hot spot, 99 W, 60 %, 1900 rpm, 2250 MHz, 1000 MHz memory",
 	}, {
 		name:  "a driver whose files mean something else",
 		first: files{"hwmon/hwmon0/name": "nvme", "hwmon/hwmon0/temp1_input": "40000"},
