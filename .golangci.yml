@@ -111,7 +111,8 @@ linters:
           <<: *rule
           files: ["**/host/internal/device/*.go", "!$test"]
           allow: [adit/host/internal/knobs$, adit/host/internal/worker$, adit/host/internal/doctor$, adit/host/config$,
-            adit/host/internal/algo$, adit/host/internal/search$, adit/host/internal/sensor$, adit/host/internal/work$, adit/cl$]
+            adit/host/internal/algo$, adit/host/internal/search$, adit/host/internal/sensor$, adit/host/internal/power$,
+            adit/host/internal/work$, adit/cl$]
         knobs:
           <<: *rule
           files: ["**/host/internal/knobs/*.go", "!$test"]

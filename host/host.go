@@ -14,6 +14,7 @@ import (
 	"adit/host/internal/device"
 	"adit/host/internal/knobs"
 	"adit/host/internal/output"
+	"adit/host/internal/power"
 	"adit/host/internal/sensor"
 	"adit/host/internal/worker"
 )
@@ -26,6 +27,7 @@ var Version = "0.1.0"
 func ServeIfChild() {
 	worker.ServeIfChild()
 	sensor.ServeIfChild()
+	power.ServeIfChild(config.StatePath(config.LimitsDir))
 }
 
 // A Host runs one command. Results go to `out`, and the log to standard error.

@@ -85,7 +85,7 @@ that loses no solution. Mining and benchmarks then use them. Knobs that you set 
 Examples:
   adit tune -a equihash144_5
   adit tune -a all -d intel --time-limit 600`,
-		Flags: s.flags("algo coin devices variant max-memory temp-limit Output time-limit",
+		Flags: s.flags("algo coin devices variant max-memory temp-limit power-limit max-core-clock Output time-limit",
 			&cli.BoolFlag{Name: "from-defaults", Usage: "start afresh, without the saved and shipped knobs", DisableDefaultText: true},
 		),
 		Action: s.action(func(h *host.Host, c *cli.Context) error { return h.Tune(c.Context, c.Bool("from-defaults")) }),

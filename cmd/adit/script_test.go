@@ -29,7 +29,7 @@ func environment(t *testing.T, scratch string) []string {
 	cache, _ := os.UserCacheDir()
 	return []string{
 		"OCL_ICD_VENDORS=" + vendors[0], "OCL_ICD_FILENAMES=", "XDG_CACHE_HOME=" + testenv.CacheDir(), "XDG_CONFIG_HOME=" + scratch,
-		"POCL_CACHE_DIR=" + cmp.Or(os.Getenv("POCL_CACHE_DIR"), filepath.Join(cache, "pocl", "kcache")),
+		"ADIT_LIMITS_SOCKET=" + filepath.Join(scratch, "none"), "POCL_CACHE_DIR=" + cmp.Or(os.Getenv("POCL_CACHE_DIR"), filepath.Join(cache, "pocl", "kcache")),
 	}
 }
 

@@ -1,7 +1,10 @@
 package config
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"adit/host/internal/search"
 )
@@ -10,6 +13,27 @@ import (
 type Limits struct {
 	// TempLimit is nil unless it is given, since 0 switches the limit off.
 	TempLimit *float64
+	// PowerLimit is in watts and MaxCoreClock in MHz. Each is 0 unless it is given.
+	PowerLimit, MaxCoreClock int64
+}
+
+func parseWatts(text string) (int64, error) {
+	watts, err := strconv.ParseUint(strings.TrimSpace(strings.TrimSuffix(fold(text), "w")), 10, 64)
+	if err == nil && watts == 0 {
+		return 0, fmt.Errorf("%q would switch an Arc card's limit off; to leave a card as it is, give no limit", text)
+	}
+	if err != nil || watts < 10 || watts > 2000 {
+		return 0, fmt.Errorf("%q is not a whole number of watts from 10 to 2000; for a limit of each card's own, use [[device]] in a config file", text)
+	}
+	return int64(watts), nil
+}
+
+func parseMegahertz(text string) (int64, error) {
+	megahertz, err := strconv.ParseUint(strings.TrimSpace(strings.TrimSuffix(fold(text), "mhz")), 10, 64)
+	if err != nil || megahertz < 300 || megahertz > 10000 {
+		return 0, fmt.Errorf("%q is not a clock from 300 to 10000 MHz; give the highest clock itself, such as 1800, and no offset", text)
+	}
+	return int64(megahertz), nil
 }
 
 // EntriesFor gives the entries, weakest first, that hold for a device while it runs an algorithm.

@@ -46,6 +46,8 @@ var Options = slices.Concat(
 		option("intensity i", "try 2^`N` nonces at a time (not for Equihash); a list gives each device its own", into(parseIntensity, func(c *Config) *[]float64 { return &c.Intensity })),
 		limitOption("temp-limit max-temp tstop", "pause a card at `CELSIUS` until it has cooled (5 under its critical temperature, else 95); 0 is no limit",
 			into(parseCelsius, func(l *Limits) **float64 { return &l.TempLimit })),
+		limitOption("power-limit", "lower each card's power limit to `WATTS` until Adit ends", into(parseWatts, func(l *Limits) *int64 { return &l.PowerLimit })),
+		limitOption("max-core-clock", "lower each card's highest core clock to `MHZ` until Adit ends", into(parseMegahertz, func(l *Limits) *int64 { return &l.MaxCoreClock })),
 		option("stall-limit", "restart a device that finishes nothing for `SECONDS` (15)", into(parseSeconds, func(c *Config) *duration { return &c.StallLimit })),
 	),
 	group("Pools",

@@ -11,6 +11,7 @@ const (
 	PoolsFile  = "pools.json"
 	BlocksDir  = "blocks"
 	SocketFile = "control.sock"
+	LimitsDir  = "limits"
 )
 
 // StatePath is the place of something that must not be lost, as a cache may be. It is empty on a system that has none.

@@ -8,7 +8,7 @@ license: MIT
 description: |
   GPU miner for Equihash, Groestl, SHA-256 and Keccak coins
   Mines on Intel Arc, AMD and NVIDIA cards through OpenCL, with no fee.
-  Installing it starts nothing: its systemd unit is not enabled.
+  Installing it starts nothing: its systemd units are not enabled.
 
 contents:
   - { src: program/adit, dst: /usr/bin/adit, file_info: { mode: 0755 } }

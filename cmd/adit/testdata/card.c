@@ -1,5 +1,5 @@
 // A stand-in for a card: as a layer of the OpenCL loader it passes PoCL's device off as an NVIDIA GPU, and
-// as NVML it gives that card's temperature. A test steers it through files in the folder $CARD.
+// as NVML it has that card's temperature and power limit. A test steers it through files in the folder $CARD.
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,7 +64,7 @@ int clInitLayer(unsigned entries, void **next, unsigned *entries_out, void ***ta
     return 0;
 }
 
-enum { NVML_SUCCESS, NVML_ERROR_NOT_SUPPORTED = 3 };
+enum { NVML_SUCCESS };
 
 static int give(unsigned *to, unsigned value) { *to = value; return NVML_SUCCESS; }
 
@@ -72,6 +72,9 @@ int nvmlInit_v2(void) { return NVML_SUCCESS; }
 int nvmlDeviceGetHandleByPciBusId_v2(const char *pci, void **card) { return NVML_SUCCESS; }
 int nvmlDeviceGetTemperature(void *card, int sensor, unsigned *to) { return give(to, read_number("celsius", 70)); }
 int nvmlDeviceGetTemperatureThreshold(void *card, int threshold, unsigned *to) { return give(to, 93); }
-int nvmlDeviceGetPowerUsage(void) { return NVML_ERROR_NOT_SUPPORTED; }
-int nvmlDeviceGetFanSpeed(void) { return NVML_ERROR_NOT_SUPPORTED; }
-int nvmlDeviceGetClockInfo(void) { return NVML_ERROR_NOT_SUPPORTED; }
+int nvmlDeviceGetPowerManagementLimit(void *card, unsigned *to) { return give(to, read_number("milliwatts", 0)); }
+
+int nvmlDeviceSetPowerManagementLimit(void *card, unsigned milliwatts) {
+    FILE *file = open_file("milliwatts", "w");
+    return fprintf(file, "%u", milliwatts), fclose(file);
+}

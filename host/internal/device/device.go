@@ -5,7 +5,7 @@
 //  3. Each Factory starts its device's workers, and falls back until one passes the self-test (factory.go, gate.go).
 //
 // Whatever loads a card holds it to its limits (limit.go), and heeds its HeatGuard (heat.go). Of the project the package may import knobs, config, worker,
-// sensor, doctor, algo, search, work and cl.
+// sensor, power, doctor, algo, search, work and cl.
 package device
 
 import (

@@ -1,7 +1,11 @@
 package device
 
 import (
+	"fmt"
+
+	"adit/cl"
 	"adit/host/config"
+	"adit/host/internal/power"
 	"adit/host/internal/search"
 )
 
@@ -14,4 +18,8 @@ func (m *Machine) Limit(d *Device, a *search.Algorithm) {
 // Release lifts the limits of a device that no longer mines.
 func (m *Machine) Release(d *Device) { m.holdTo(d, config.Limits{TempLimit: new(0.0)}) }
 
-func (m *Machine) holdTo(d *Device, limits config.Limits) { d.Heat.setLimit(limits.TempLimit) }
+func (m *Machine) holdTo(d *Device, limits config.Limits) {
+	d.Heat.setLimit(limits.TempLimit)
+	card := power.Card{PCI: d.Info.PCI, NVIDIA: d.Info.VendorID == cl.VendorNVIDIA}
+	m.limiter.Hold(fmt.Sprint("device ", d.Index), card, power.Limits{Watts: limits.PowerLimit, CoreMHz: limits.MaxCoreClock})
+}

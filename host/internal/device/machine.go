@@ -13,6 +13,7 @@ import (
 	"adit/host/config"
 	"adit/host/internal/doctor"
 	"adit/host/internal/knobs"
+	"adit/host/internal/power"
 	"adit/host/internal/sensor"
 	"adit/host/internal/worker"
 )
@@ -33,6 +34,7 @@ type Machine struct {
 	Missing []string
 
 	launcher    *worker.Launcher
+	limiter     *power.Limiter
 	stopSensors context.CancelFunc
 	// gates has a *compileGate for each model and its programs.
 	gates sync.Map
@@ -61,6 +63,7 @@ func (m *Machine) Open(ctx context.Context) (err error) {
 		m.Chosen, m.Groups = nil, nil
 		return err
 	}
+	m.limiter = &power.Limiter{Log: m.Log, Records: config.StatePath(config.LimitsDir)}
 	ctx, m.stopSensors = context.WithCancel(ctx)
 	for _, d := range m.All {
 		d.Heat = newHeatGuard(d, m.Log, func(report func(sensor.Reading)) { d.sensors().Watch(ctx, report) })
@@ -70,7 +73,7 @@ func (m *Machine) Open(ctx context.Context) (err error) {
 
 // With gives the same devices under another config, and changes nothing. Only the first machine is to be closed.
 func (m *Machine) With(c *config.Config) (*Machine, error) {
-	next := &Machine{Config: c, Log: m.Log, Saved: m.Saved, Unattended: m.Unattended, All: m.All, launcher: m.launcher}
+	next := &Machine{Config: c, Log: m.Log, Saved: m.Saved, Unattended: m.Unattended, All: m.All, launcher: m.launcher, limiter: m.limiter}
 	return next, next.deal(m.launcher.Listing.Problems, doctor.HasCard)
 }
 
@@ -91,6 +94,7 @@ func (m *Machine) OnlyCPU() bool { return !slices.ContainsFunc(m.Chosen, isGPU) 
 func (m *Machine) Close() {
 	m.stopSensors()
 	m.launcher.Close()
+	m.limiter.Close()
 }
 
 // Announce gives the notices about the choice of devices. A command calls it once its settings have
