@@ -98,6 +98,8 @@ type device struct {
 
 type sensors struct {
 	Celsius         *float64 `json:"celsius"`
+	MemoryCelsius   *float64 `json:"memory_celsius"`
+	HotSpotCelsius  *float64 `json:"hot_spot_celsius"`
 	Watts           *float64 `json:"watts"`
 	FanPercent      *float64 `json:"fan_percent"`
 	FanRPM          *float64 `json:"fan_rpm"`
