@@ -93,50 +93,6 @@ func (r *recorder) Set(value string) error {
 func (r *recorder) String() string   { return "" }
 func (r *recorder) IsBoolFlag() bool { return r.isSwitch }
 
-// flagsFirst moves a command's arguments behind its flags, since cli reads no flag after the first argument.
-func flagsFirst(app *cli.App, args []string) []string {
-	if len(args) == 0 {
-		return args
-	}
-	command := &cli.Command{Flags: app.Flags, Subcommands: app.Commands}
-	flags, arguments := []string{args[0]}, []string{}
-	for i := 1; i < len(args); i++ {
-		switch word := args[i]; {
-		case word == "--":
-			return slices.Concat(flags, args[i:i+1], arguments, args[i+1:])
-		case len(word) > 1 && word[0] == '-':
-			flags = append(flags, word)
-			name, rest := strings.TrimLeft(word, "-"), args[i+1:]
-			switch {
-			case takesValue(command, name) && lacksValue(command, name, rest):
-				// As the last word, cli refuses it by name.
-				return flags
-			case takesValue(command, name):
-				flags, i = append(flags, rest[0]), i+1
-			case hasFlag(command, name) && len(rest) > 0 && (rest[0] == "on" || rest[0] == "off"):
-				// lolMiner's switches may be followed by these.
-				flags[len(flags)-1], i = word+"="+rest[0], i+1
-			}
-		case len(arguments) == 0 && command.Command(strings.ToLower(word)) != nil:
-			command = command.Command(strings.ToLower(word))
-			flags = append(flags, command.Name)
-		default:
-			arguments = append(arguments, word)
-		}
-	}
-	return append(flags, arguments...)
-}
-
-// lacksValue says whether a flag is followed by nothing or by another flag, as it is when a script's
-// variable is empty. A password may be anything.
-func lacksValue(command *cli.Command, name string, rest []string) bool {
-	if len(rest) == 0 {
-		return true
-	}
-	next, _, _ := strings.Cut(rest[0], "=")
-	return name != "p" && name != "pass" && strings.HasPrefix(next, "-") && hasFlag(command, strings.TrimLeft(next, "-"))
-}
-
 func hasFlag(command *cli.Command, name string) bool {
 	return slices.ContainsFunc(command.Flags, func(flag cli.Flag) bool { return slices.Contains(flag.Names(), name) })
 }

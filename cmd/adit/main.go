@@ -24,8 +24,14 @@ func main() {
 	ctx, stop := untilSignal()
 	app := newApp()
 	app.Writer = &output{to: os.Stdout, ctx: ctx, stop: stop}
-	err := app.RunContext(ctx, flagsFirst(app, os.Args))
-	if err == nil {
+	stderr := &output{to: os.Stderr, ctx: ctx, stop: stop}
+	typed, err := readLine(app, os.Args)
+	if err != nil {
+		fmt.Fprintf(stderr, "adit: %v\n", err)
+		os.Exit(exitUsage)
+	}
+	app.Metadata = map[string]any{"line": typed}
+	if err = app.RunContext(ctx, typed.words()); err == nil {
 		return
 	}
 	// cli's own error with an exit code is for help on a command that does not exist.
@@ -33,7 +39,7 @@ func main() {
 		err = &config.Error{Err: err}
 	}
 	if logged := (*host.LoggedError)(nil); !errors.As(err, &logged) {
-		fmt.Fprintf(&output{to: os.Stderr, ctx: ctx, stop: stop}, "adit: %v\n", err)
+		fmt.Fprintf(stderr, "adit: %v\n", err)
 	}
 	if usage := (*config.Error)(nil); errors.As(err, &usage) {
 		os.Exit(exitUsage)

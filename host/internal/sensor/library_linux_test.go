@@ -12,6 +12,25 @@ import (
 	"adit/internal/testenv"
 )
 
+func TestMain(m *testing.M) {
+	ServeIfChild()
+	m.Run()
+}
+
+func TestALibraryThatCrashesCostsOnlyItsReadingsForAWhile(t *testing.T) {
+	t.Setenv("LD_LIBRARY_PATH", filepath.Dir(standInNVML(t)))
+	p := new(process)
+	defer p.stop()
+	celsius := func(pci string) *float64 { return ask[Reading](p, "Read", Card{pci, vendorNVIDIA}).Celsius }
+	if celsius("0000:01:00.0") == nil || celsius("crash") != nil || celsius("0000:01:00.0") != nil {
+		t.Fatal("the first reading alone should be there")
+	}
+	p.started = p.started.Add(-restartPause)
+	if got := celsius("0000:01:00.0"); got == nil || *got != 64 {
+		t.Errorf("after the pause it reads %v", got)
+	}
+}
+
 // size has a stand-in check the size of a structure against the vendor's header.
 func size(name string, bytes uintptr) string { return fmt.Sprintf("-D%s_SIZE=%d", name, bytes) }
 

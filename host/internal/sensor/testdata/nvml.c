@@ -21,6 +21,7 @@ static nvmlReturn_t give(unsigned *to, unsigned value) {
 nvmlReturn_t nvmlInit_v2(void) { return INIT; }
 
 nvmlReturn_t nvmlDeviceGetHandleByPciBusId_v2(const char *pci, nvmlDevice_t *card) {
+    if (strcmp(pci, "crash") == 0) __builtin_trap();
     for (*card = cards; *card < cards + 2; ++*card)
         if (strcmp((*card)->pci, pci) == 0) return NVML_SUCCESS;
     return NVML_ERROR_NOT_FOUND;
