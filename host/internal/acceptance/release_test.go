@@ -4,6 +4,7 @@ package acceptance
 
 import (
 	"debug/buildinfo"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -85,7 +86,9 @@ func TestDeb(t *testing.T) {
 	run(t, outside(t, testenv.Tool(t, "dpkg"), "--root", root, "--log", root+"/log", "--force-depends,not-root,bad-path",
 		"--install", released(t, "adit_VERSION_amd64.deb")))
 	minesTheDemo(t, outside(t, root+"/usr/bin/adit"))
-	only(t, root+"/usr/lib/systemd/system/adit.service")
+	for _, unit := range []string{"adit.service", "adit-limits.socket", "adit-limits@.service"} {
+		only(t, root+"/usr/lib/systemd/system/"+unit)
+	}
 	only(t, root+"/usr/share/doc/adit/THIRD-PARTY-LICENSES.txt")
 	// With no script of its own and nothing in /etc but its folder, the package cannot enable the unit.
 	if scripts, _ := filepath.Glob(root + "/var/lib/dpkg/info/adit.p*"); len(scripts) > 0 {
@@ -146,13 +149,39 @@ func TestWindowsBuildUnderWine(t *testing.T) {
 	prefix := testenv.Extra(t, "wine")
 	unzip := outside(t, testenv.Tool(t, "unzip"), "-q", released(t, "adit_VERSION_windows_amd64.zip"))
 	run(t, unzip)
+	folder := only(t, unzip.Dir+"/*")
 	wine := func(arguments ...string) *exec.Cmd {
-		command := outside(t, testenv.Tool(t, "wine"), append([]string{only(t, unzip.Dir+"/*/adit.exe")}, arguments...)...)
+		command := outside(t, testenv.Tool(t, "wine"), arguments...)
 		command.Env = append(command.Env, "WINEPREFIX="+prefix, "WINEDEBUG=-all")
 		return command
 	}
-	minesTheDemo(t, wine())
+	startsAgainAndMines(t, folder, wine("cmd", "/c", "Z:"+strings.ReplaceAll(folder, "/", `\`)+`\start.bat`))
 	// Its exit status depends on the cards of the machine under Wine.
-	report, _ := wine("doctor").Output()
+	report, _ := wine(folder+"/adit.exe", "doctor").Output()
 	wantText(t, string(report), "Portable Computing Language")
+}
+
+// startsAgainAndMines fills in start.bat. The first run fails, because the page's port is taken.
+func startsAgainAndMines(t *testing.T, folder string, batch *exec.Cmd) {
+	t.Helper()
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	text, err := os.ReadFile(folder + "/start.bat")
+	check(t, err)
+	pool := newStandIn(t, cheap, "", false)
+	check(t, os.WriteFile(folder+"/start.bat", []byte(strings.NewReplacer(
+		"COIN=BTG", "COIN=BTC", `"POOL="`, `"POOL=`+pool.address+`"`, `"WALLET="`, `"WALLET=W.rig1"`, "PASSWORD=x", "PASSWORD=rig,c=BTC&more",
+		"--api 4067", "--shares-limit 3 --api "+taken.Addr().String(), "SECONDS=30", "SECONDS=2",
+	).Replace(string(text))), 0o600))
+	check(t, batch.Start())
+	eventually(t, func() error {
+		_, err := os.Stat(folder + "/restarts.log")
+		return err
+	})
+	check(t, taken.Close())
+	check(t, batch.Wait())
+	log, err := os.ReadFile(folder + "/adit.log")
+	check(t, err)
+	wantText(t, string(log), "3 accepted")
+	wantText(t, pool.login(), "W.rig1 rig,c=BTC&more")
 }
