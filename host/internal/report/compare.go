@@ -32,6 +32,8 @@ type row struct {
 	Device, Variant, Driver, File, Knobs string
 	Rate, OfBest, PerWatt, Power, Spread string
 	Invalid                              uint64
+	// Best says that it is the fastest of several.
+	Best bool
 	// rate and perWatt are for the charts; perWatt is 0 where the power is not known.
 	rate, perWatt float64
 }
@@ -82,6 +84,7 @@ func (g *group) rank() {
 	slices.SortStableFunc(g.Rows, func(a, b row) int { return cmp.Compare(b.rate, a.rate) })
 	for i := range g.Rows {
 		r := &g.Rows[i]
+		r.Best = i == 0 && len(g.Rows) > 1
 		switch r.Rank, r.OfBest = i+1, "-"; {
 		case r.rate >= g.Rows[0].rate/1000 && r.rate > 0:
 			r.OfBest = fmt.Sprintf("%.1f%%", 100*r.rate/g.Rows[0].rate)

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"fmt"
 	"html/template"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,12 +36,16 @@ type figure struct {
 
 // WriteHTML writes one page that needs no other file, no script and no network.
 func (c *Comparison) WriteHTML(path string) error {
-	page, err := template.New("").Parse(pageTemplate)
+	page, err := template.New("").Funcs(template.FuncMap{
+		"next": func(i int) int { return i + 1 },
+		// A path may break after each folder.
+		"parts": func(path string) []string { return regexp.MustCompile(`[^/\\]*[/\\]?`).FindAllString(path, -1) },
+	}).Parse(pageTemplate)
 	if err != nil {
 		return err
 	}
 	var out bytes.Buffer
-	if err := page.Execute(&out, map[string]any{"Groups": c.groups, "Sources": c.sources}); err != nil {
+	if err := page.Execute(&out, map[string]any{"Overview": c.overview(), "Groups": c.groups, "Sources": c.sources}); err != nil {
 		return err
 	}
 	return wholefile.Write(path, out.Bytes(), 0o644)
@@ -52,23 +57,37 @@ type bar struct {
 	value        float64
 }
 
-// Figures draws the rates and, where any power is known, the rates per watt.
-func (g group) Figures() ([]figure, error) {
-	var rates, perWatt []bar
+// Figures draws the rates and the rates per watt, each where there are two or more to compare.
+func (g group) Figures() (figures []figure, err error) {
+	rates := make([][]bar, 2)
 	for _, r := range g.Rows {
-		name := strings.NewReplacer("(R)", "", "(TM)", "", " Graphics", "").Replace(r.Device)
-		label := fmt.Sprintf("%d. %s", r.Rank, text.Snip(name, labelWidth, "..."))
-		rates = append(rates, bar{label, r.Rate, r.rate})
+		label := fmt.Sprintf("%d. %s", r.Rank, shortName(r.Device))
+		rates[0] = append(rates[0], bar{label, r.Rate, r.rate})
 		if r.perWatt > 0 {
-			perWatt = append(perWatt, bar{label, r.PerWatt, r.perWatt})
+			rates[1] = append(rates[1], bar{label, r.PerWatt, r.perWatt})
 		}
 	}
-	first, err := draw("Rate", rates)
-	if err != nil || len(perWatt) == 0 {
-		return []figure{first}, err
+	for i, caption := range []string{"Rate", "Rate per watt"} {
+		if len(rates[i]) > 1 {
+			drawn, err := draw(caption, rates[i])
+			if err != nil {
+				return nil, err
+			}
+			figures = append(figures, drawn)
+		}
 	}
-	second, err := draw("Rate per watt", perWatt)
-	return []figure{first, second}, err
+	return figures, nil
+}
+
+// shortName fits a label by leaving out whole words: first those that tell no cards apart, and then the last ones.
+func shortName(device string) string {
+	words := strings.Fields(strings.NewReplacer("(R)", "", "(TM)", "", " Graphics", "", "NVIDIA GeForce", "", "AMD Radeon RX", "RX").Replace(device))
+	name := strings.Join(words, " ")
+	for len(words) > 1 && text.StringWidth(name) > labelWidth {
+		words = words[:len(words)-1]
+		name = strings.Join(words, " ") + "…"
+	}
+	return text.Snip(name, labelWidth+1, "…")
 }
 
 func draw(caption string, bars []bar) (figure, error) {

@@ -144,14 +144,40 @@ func TestDevicesAreRankedAcrossFiles(t *testing.T) {
 		}
 	}
 
-	// A chart has its names from the top down, and then its figures from the bottom up.
+	// No chart has a single bar. One has its names from the top down, and then its figures from the bottom up.
 	want := []string{
-		"1. Arc #0", "0 Sol/s",
 		"1. H100", "2. Arc #0", "3. Arc #1", "4. CPU", "1.000 kH/s", "40.00 MH/s", "50.00 MH/s", "200.0 MH/s",
 		"2. Arc #0", "1. H100", "3. Arc #1", "200.0 kH/J", "400.0 kH/J", "500.0 kH/J",
 	}
 	if drawn := textsIn(t, c)["text"]; !slices.Equal(drawn, want) {
 		t.Errorf("the charts say %q", drawn)
+	}
+}
+
+func TestThePageOpensWithCardsByAlgorithms(t *testing.T) {
+	result := func(device, algorithm string, rate float64) Result {
+		return Result{Algorithm: algorithm, Device: device, Unit: "H/s", Rate: rate}
+	}
+	few := []Result{result("Arc", "jha", 1), result("Arc", "jha", 2), result("RTX", "jha", 3), result("Arc", "keccak", 4)}
+	for want, results := range map[string][]Result{
+		"jha keccak|RTX 3 -|Arc 2 4":            few,
+		"RTX Arc|jha 3 2|keccak - 4|myr-gr 5 -": append(few, result("RTX", "myr-gr", 5)),
+	} {
+		o := compared(t, results).overview()
+		got := o.Columns[0].Name + " " + o.Columns[1].Name
+		for _, line := range o.Rows {
+			got += "|" + line.Heading.Name
+			for _, cell := range line.Cells {
+				if cell == nil {
+					got += " -"
+				} else {
+					got += fmt.Sprint(" ", cell.rate)
+				}
+			}
+		}
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 
@@ -168,9 +194,9 @@ func TestAChartOfManyDevicesShowsTheBest(t *testing.T) {
 func TestNamesStayText(t *testing.T) {
 	for _, name := range []string{"</text><script>1", `"><img src=x onload=1>`, "=1+1", "\t@SUM(A1)", "\x00-2", "+\x1b[2J\u202e\n,"} {
 		results := []Result{{Algorithm: name, Variant: name, Device: name, Vendor: name, Driver: name, Unit: name, Knobs: Knobs{name: name}, Rate: 1, Watts: 1}}
-		c := compared(t, results)
+		c := compared(t, results, results)
 		var table strings.Builder
-		if err := c.WriteTable(&table); err != nil || strings.ContainsAny(table.String(), "\x00\t\x1b\u202e") || strings.Count(table.String(), "\n") != 2 {
+		if err := c.WriteTable(&table); err != nil || strings.ContainsAny(table.String(), "\x00\t\x1b\u202e") || strings.Count(table.String(), "\n") != 3 {
 			t.Errorf("the table is %q: %v", table.String(), err)
 		}
 		device := c.groups[0].Rows[0].Device
