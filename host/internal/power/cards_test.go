@@ -12,7 +12,7 @@ import (
 	"testing/fstest"
 )
 
-// cards has the files that matter, with the values that real cards have shown.
+// cards has the files that matter, laid out as on real cards. A few values are varied to reach a case.
 var cards = map[string]map[string]string{
 	"A380 under i915": {
 		"hwmon/hwmon0/name": "i915_gt0", "hwmon/hwmon1/name": "i915", "hwmon/hwmon1/power1_max": "55000000", "hwmon/hwmon1/power1_rated_max": "0",

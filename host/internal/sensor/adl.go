@@ -30,7 +30,7 @@ type adl struct {
 }
 
 type adlAdapter struct {
-	size, index           int32
+	_, index              int32
 	_                     [256]byte
 	bus, device, function int32
 	_                     [1296]byte
