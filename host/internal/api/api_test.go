@@ -35,7 +35,8 @@ func twoCards() *rig.Snapshot {
 				Name: "Arc A770", Algorithm: "equihash144_5", PCI: "0000:0a:00.0", State: rig.Mining, Rate: 72, Invalid: 3,
 				Shares: rig.Shares{Accepted: 9, Rejected: 1, Stale: 2},
 				Sensors: sensor.Reading{
-					Celsius: new(67.5), Watts: new(180.0), FanPercent: new(55.0), FanRPM: new(1480.0), CoreMHz: new(2400.0), MemoryMHz: new(2187.0),
+					Celsius: new(67.5), MemoryCelsius: new(84.0), HotSpotCelsius: new(79.0),
+					Watts: new(180.0), FanPercent: new(55.0), FanRPM: new(1480.0), CoreMHz: new(2400.0), MemoryMHz: new(2187.0),
 				},
 			}, {Index: 3, Algorithm: "equihash144_5", Name: "a;b|c=d\n\"\xff", State: rig.Mining, Rate: 1.75}},
 		}},
@@ -105,14 +106,15 @@ func TestRoutes(t *testing.T) {
 			`"watts":null,"rate_per_watt":null,"shares":{"accepted":9,"rejected":1,"stale":2,"unanswered":0,"pending":0,"probes":0}`,
 			`"pool":{"url":"stratum+tcp://pool.example:3333","user":"wallet.rig1","connected":true,`,
 			`"rate":72,"average_rate":0,"rate_per_watt":0.4,`,
-			`"celsius":67.5,"watts":180,"fan_percent":55,"fan_rpm":1480,"core_mhz":2400,"memory_mhz":2187}`,
-			`"celsius":null,"watts":null,`, `"events":[]`,
+			`"celsius":67.5,"memory_celsius":84,"hot_spot_celsius":79,"watts":180,"fan_percent":55,"fan_rpm":1480,"core_mhz":2400,"memory_mhz":2187}`,
+			`"celsius":null,"memory_celsius":null,"hot_spot_celsius":null,"watts":null,`, `"events":[]`,
 		}, lacks: []string{"<b>"}},
 		"/api/v1/history":          {has: []string{`{"unit":"Sol/s","devices":[0,3],"samples":[{"time":"2027-01-15T08:00:00Z","rates":[70,1.5]}],`}},
 		"/api/v1/history?span=day": {has: []string{`"time":"2027-01-14T08:00:00Z"`, `"others":[]`}},
 		"/metrics": {has: []string{
 			`adit_device_rate{algorithm="equihash144_5",device="3",unit="Sol/s"} 1.75`, `adit_shares_total{device="0",outcome="stale"} 2`,
 			`adit_device_temperature_celsius{device="0"} 67.5`, `adit_device_fan_ratio{device="0"} 0.55`,
+			`adit_device_memory_temperature_celsius{device="0"} 84`, `adit_device_hot_spot_temperature_celsius{device="0"} 79`,
 			`adit_device_core_clock_hertz{device="0"} 2.4e+09`, `name="a;b|c=d\n\"?"`, "# TYPE adit_jobs_total counter", "\nadit_healthy 1\n",
 		}, lacks: []string{`adit_device_temperature_celsius{device="3"}`, `adit_device_power_watts{device="3"}`, "retry_seconds", "\ngo_"}},
 	} {

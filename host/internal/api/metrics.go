@@ -89,6 +89,8 @@ func collectDevice(s scrape, d *rig.Device) {
 	s.add("device_invalid_results_total", float64(d.Invalid), "Results that failed the processor's check, and were not sent.")
 	s.add("device_restarts_total", float64(d.Restarts), "Times that the device's worker was replaced.")
 	s.addReading("device_temperature_celsius", d.Sensors.Celsius, 1, "The chip's temperature.")
+	s.addReading("device_memory_temperature_celsius", d.Sensors.MemoryCelsius, 1, "The memory's temperature.")
+	s.addReading("device_hot_spot_temperature_celsius", d.Sensors.HotSpotCelsius, 1, "The temperature of the chip's hottest point.")
 	s.addReading("device_power_watts", d.Sensors.Watts, 1, "The power that the card reports.")
 	s.addReading("device_fan_ratio", d.Sensors.FanPercent, 0.01, "The fan's duty, from 0 to 1.")
 	s.addReading("device_fan_rpm", d.Sensors.FanRPM, 1, "The fan's turns a minute.")

@@ -46,7 +46,7 @@ func snapshot() *rig.Snapshot {
 	return &rig.Snapshot{Shares: shares, Groups: []rig.Group{{
 		Name: rig.DefaultGroup, Algorithm: "equihash144_5", Unit: "Sol/s", Pool: work.Status{Connected: true}, Rate: 500, PoolRate: 480, Shares: shares,
 		Devices: []rig.Device{
-			{Name: "H100", Unit: "Sol/s", State: rig.Mining, Rate: 500, Shares: shares, Sensors: sensor.Reading{Celsius: new(61.0), Watts: new(625.0)}},
+			{Name: "H100", Unit: "Sol/s", State: rig.Mining, Rate: 500, Shares: shares, Sensors: sensor.Reading{Celsius: new(61.0), MemoryCelsius: new(70.0), Watts: new(625.0)}},
 			{Index: 1, Name: "A770\x1b]0;x\a", Unit: "Sol/s", State: rig.Compiling, Detail: "2 of 5"},
 		},
 	}}}
@@ -67,7 +67,7 @@ func TestPipeGetsPlainLines(t *testing.T) {
 	session(t, &screen, false, Options{}, watchFor(statusEvery+time.Second))
 	const want = `warning: pool says [2Jhello
     second line
-device 0: mining, 500.0 Sol/s, 7 accepted, 1 rejected, 2 stale, temperature 61 C, fan -, power 625 W, 0.800 Sol/J
+device 0: mining, 500.0 Sol/s, 7 accepted, 1 rejected, 2 stale, temperature 61 C, memory 70 C, fan -, power 625 W, 0.800 Sol/J
 device 1: compiling (2 of 5), 0 Sol/s, 0 accepted, 0 rejected, 0 stale
 total 500.0 Sol/s, at the pool 480.0 Sol/s, 7 accepted, 1 rejected, 2 stale
 `

@@ -50,15 +50,21 @@ func liveTable(s *rig.Snapshot, colors palette) string {
 	devices := s.Devices()
 	sensed := slices.ContainsFunc(devices, func(d rig.Device) bool { return d.Sensors != sensor.Reading{} })
 	headings := append(deviceHeadings(s), ">Rate", ">Acc/Rej/Stale")
+	temp, temperatures := ">Temp", func(r sensor.Reading) string { return reading(r.Celsius, " C") }
+	if slices.ContainsFunc(devices, func(d rig.Device) bool { return d.Sensors.HotSpotCelsius != nil || d.Sensors.MemoryCelsius != nil }) {
+		temp, temperatures = ">Core/Hot/Mem", func(r sensor.Reading) string {
+			return reading(r.Celsius, "") + "/" + reading(r.HotSpotCelsius, "") + "/" + reading(r.MemoryCelsius, "") + " C"
+		}
+	}
 	if sensed {
-		headings = append(headings, ">Temp", ">Fan", ">Power", ">Per watt")
+		headings = append(headings, temp, ">Fan", ">Power", ">Per watt")
 	}
 	rows := make([][]any, len(devices))
 	for i, d := range devices {
 		d.Name = text.Snip(work.Printable(d.Name), nameWidth, "~")
 		row := append(deviceCells(s, d), Rate(d.Rate, d.Unit), fmt.Sprintf("%d/%d/%d", d.Shares.Accepted, d.Shares.Rejected, d.Shares.Stale))
 		if sensed {
-			row = append(row, reading(d.Sensors.Celsius, " C"), fan(d.Sensors), reading(d.Sensors.Watts, " W"), PerWatt(d.Rate, d.Sensors.Watts, d.Unit))
+			row = append(row, temperatures(d.Sensors), fan(d.Sensors), reading(d.Sensors.Watts, " W"), PerWatt(d.Rate, d.Sensors.Watts, d.Unit))
 		}
 		rows[i] = append(row, colors.paint(stateColor(d.State), state(d)))
 	}
@@ -101,6 +107,17 @@ func statusLines(s *rig.Snapshot) (entries []*logrus.Entry) {
 	return entries
 }
 
+func temperaturesInWords(r sensor.Reading) string {
+	words := "temperature " + reading(r.Celsius, " C")
+	if r.HotSpotCelsius != nil {
+		words += ", hot spot " + reading(r.HotSpotCelsius, " C")
+	}
+	if r.MemoryCelsius != nil {
+		words += ", memory " + reading(r.MemoryCelsius, " C")
+	}
+	return words
+}
+
 func groupLines(s *rig.Snapshot, g *rig.Group) (entries []*logrus.Entry) {
 	numbers := func(rate float64, shares rig.Shares) map[string]any {
 		return map[string]any{
@@ -111,7 +128,7 @@ func groupLines(s *rig.Snapshot, g *rig.Group) (entries []*logrus.Entry) {
 	for _, d := range g.Devices {
 		parts := []string{state(d), Rate(d.Rate, g.Unit), d.Shares.String()}
 		if d.Sensors != (sensor.Reading{}) {
-			parts = append(parts, "temperature "+reading(d.Sensors.Celsius, " C"), "fan "+fan(d.Sensors), "power "+reading(d.Sensors.Watts, " W"))
+			parts = append(parts, temperaturesInWords(d.Sensors), "fan "+fan(d.Sensors), "power "+reading(d.Sensors.Watts, " W"))
 		}
 		if d.Sensors.Watts != nil {
 			parts = append(parts, PerWatt(d.Rate, d.Sensors.Watts, g.Unit))
