@@ -20,7 +20,7 @@ import (
 )
 
 // Version is the program's. scripts/release names the packages after it.
-var Version = "0.1.0"
+var Version = "0.2.0"
 
 // ServeIfChild returns at once, unless the program was started as one of its own children.
 // Then it serves and exits. It must be the first thing that main calls.
