@@ -58,7 +58,7 @@ var rivals = []rival{
 	{"enable", nil, chooses("")},
 	{"disable", nil, chooses("!")},
 	{"amd nvidia intel disable-gpu-amd disable-gpu-nvidia disable-gpu-intel", nil, choosesVendor},
-	{"disable-cpu", nil, (*line).drop},
+	{"disable-cpu", matches(`^$`), (*line).drop},
 
 	// Heat and power.
 	{"t", matches(`^([5-9]\d|1[01]\d)$`), means("templimit")},

@@ -4,12 +4,16 @@ import (
 	"math/rand/v2"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 )
 
+// app is only read.
+var app = sync.OnceValue(newApp)
+
 // translated gives the line as cli gets it, or else "CHANGE" and the corrected line.
 func translated(words ...string) string {
-	l, err := readLine(newApp(), append([]string{"adit"}, words...))
+	l, err := readLine(app(), append([]string{"adit"}, words...))
 	if err == nil {
 		return strings.Join(l.words()[1:], " ")
 	}
@@ -59,6 +63,7 @@ func TestRivalsFlags(t *testing.T) {
 		// Nothing is lost unseen.
 		"-c rig.toml --tls on":     "CHANGE -c rig.toml",
 		"-c rig.toml -w rig":       "CHANGE -c rig.toml",
+		"--disable-gpu-amd 0":      "CHANGE",
 		"-o a.test:1 --port 2":     "CHANGE -o a.test:1",
 		"-o a.test:1 --tls maybe":  "CHANGE -o a.test:1",
 		"-u W.one --worker two":    "CHANGE -u W.one",
@@ -79,7 +84,7 @@ func TestNoCorrectionShowsAPassword(t *testing.T) {
 		"-phunter", "--passwordhunter", "-o W:hunter@a.test:1", "-P stratum://W:hun@ter@a.test:1", "--url=ssl://W:/hunter@a.test:1", "--socks5 me:hunter@a.test:1",
 		"-o https://a.test:1/hunter", "http://rpc:hunter@a.test:1", "--dualpass -hunter", "--api-key=hunter", "-p1 hunter", "-o a.test:1 -p hunter:1",
 	} {
-		_, err := readLine(newApp(), strings.Fields("adit -R 1 -q "+login))
+		_, err := readLine(app(), strings.Fields("adit -R 1 -q "+login))
 		if err == nil || strings.Contains(err.Error(), "hun") {
 			t.Errorf("%s: %v", login, err)
 		}

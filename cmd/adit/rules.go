@@ -241,9 +241,9 @@ func (l *line) addDevices(t *term, patterns string) {
 // choosesVendor takes miniZ's --amd, BzMiner's --amd 0 and --amd 1, and SRBMiner's --disable-gpu-amd.
 func choosesVendor(l *line, t *term) {
 	switch vendor, disabled := strings.CutPrefix(t.flag, "disable-gpu-"); {
-	case disabled || t.value == "0":
+	case disabled && !t.hasValue || !disabled && t.value == "0":
 		l.addDevices(t, "!"+vendor)
-	case t.value == "1":
+	case !disabled && t.value == "1":
 		l.replace(t)
 	case t.hasValue || len(l.where(func(d *term) bool { return d.is(deviceFlags) && d.typed != "" })) > 0:
 		dropped("-d takes a vendor's name, or the numbers that `adit devices` shows")(l, t)
