@@ -133,7 +133,7 @@ linters:
         families:
           <<: *rule
           files: ["**/host/internal/algo/*/*.go", "!$test"]
-          allow: [adit/host/internal/search$, adit/host/internal/hash/, adit/host/internal/work$, adit/cl$]
+          allow: [adit/host/internal/search$, adit/host/internal/hash/, adit/host/internal/work$, adit/cl$, adit/internal/wholefile$]
         search:
           <<: *rule
           files: ["**/host/internal/search/*.go", "!$test"]

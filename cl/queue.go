@@ -99,6 +99,11 @@ func (q *CommandQueue) Write(b *Buffer, offset int, values ...any) (err error) {
 	return enqueueWriteBuffer.call(q.id, b.id, blocking, uintptr(4*offset), uintptr(len(data)), uintptr(unsafe.Pointer(unsafe.SliceData(data))), 0, 0, 0)
 }
 
+// Read copies words of a buffer, and waits for the queue to get there.
+func (q *CommandQueue) Read(b *Buffer, offset int, to []uint32) error {
+	return q.read(blocking, b, offset, to, nil)
+}
+
 // StartRead queues a copy of a buffer's first words to a host buffer, which is ready when the event is done.
 func (q *CommandQueue) StartRead(b *Buffer, to *HostBuffer, words int) (*Event, error) {
 	event := new(Event)
@@ -106,7 +111,7 @@ func (q *CommandQueue) StartRead(b *Buffer, to *HostBuffer, words int) (*Event, 
 	if q.fence != nil {
 		err = q.startReadOnIntel(b, to.Words[:words], &event.id)
 	} else {
-		err = q.read(nonBlocking, b, to.Words[:words], &event.id)
+		err = q.read(nonBlocking, b, 0, to.Words[:words], &event.id)
 	}
 	if err != nil {
 		return nil, err
@@ -131,14 +136,14 @@ func (q *CommandQueue) startReadOnIntel(b *Buffer, to []uint32, event *uintptr) 
 			return err
 		}
 	}
-	if err := q.read(nonBlocking, b, to, nil); err != nil {
+	if err := q.read(nonBlocking, b, 0, to, nil); err != nil {
 		return err
 	}
 	return q.zero(q.fence, 0, 1, event)
 }
 
-func (q *CommandQueue) read(mode uintptr, b *Buffer, to []uint32, event *uintptr) error {
-	return enqueueReadBuffer.call(q.id, b.id, mode, 0, uintptr(4*len(to)), uintptr(unsafe.Pointer(unsafe.SliceData(to))), 0, 0, uintptr(unsafe.Pointer(event)))
+func (q *CommandQueue) read(mode uintptr, b *Buffer, offset int, to []uint32, event *uintptr) error {
+	return enqueueReadBuffer.call(q.id, b.id, mode, uintptr(4*offset), uintptr(4*len(to)), uintptr(unsafe.Pointer(unsafe.SliceData(to))), 0, 0, uintptr(unsafe.Pointer(event)))
 }
 
 // Flush sends the queued commands to the device. Until then an event may never be done.

@@ -43,8 +43,10 @@ func benchCommand(s *shared) *cli.Command {
 Examples:
   adit bench -a equihash144_5 --time-limit 60
   adit bench -a all --json rig.json --csv rig.csv
-  adit bench -a myr-gr --variant quad --profile`,
-		Flags: s.flags("Algorithm Devices Output time-limit",
+  adit bench -a myr-gr --variant quad --profile
+  adit bench -a kawpow --height 4500000 --periods 10 --time-limit 30`,
+		Flags: s.flags("Algorithm Devices Output time-limit height",
+			&cli.Uint64Flag{Name: "periods", Usage: "share the time among `N` of KawPow's programs, whose speeds differ", Value: 1, Base: 10, Destination: &options.Periods},
 			&cli.StringFlag{Name: "json", Usage: "write the results to `FILE`, for 'adit report'", TakesFile: true, Destination: &options.JSON},
 			&cli.StringFlag{Name: "csv", Usage: "write the results to `FILE`, for a spreadsheet", TakesFile: true, Destination: &options.CSV},
 			&cli.BoolFlag{Name: "profile", Usage: "time each kernel (a program on the card), and show how much data it moves", DisableDefaultText: true, Destination: &options.Profile},
@@ -158,6 +160,7 @@ func solveCommand(s *shared) *cli.Command {
 		Description: `Reads one JSON object a line, and writes one a line. Bytes are hex.
   Equihash:  header, personal                    ->  {"solutions":[...]}
   hashes:    header, target, first_nonce, count  ->  {"nonces":[...]}
+  KawPow:    height, header_hash, target, first_nonce, count  ->  {"nonces":["...",...]}
 
 Example:
   adit solve -a equihash144_5 < headers.jsonl`,
@@ -173,6 +176,7 @@ func verifyCommand(s *shared) *cli.Command {
 		Description: `Reads one JSON object a line, and writes one a line. Bytes are hex. Needs no OpenCL.
   Equihash:  header, personal, solution  ->  {"valid":true,"hash":"..."} or {"valid":false,"reason":"..."}
   hashes:    header                      ->  {"hash":"..."}
+  KawPow:    height, header_hash, nonce  ->  {"hash":"...","mix_hash":"..."}
 
 Example:
   adit verify --coin BTG < shares.jsonl`,

@@ -42,6 +42,8 @@ type Config struct {
 	poolDefaults    Pool
 	Demo            bool
 	DemoJobInterval time.Duration
+	// Height is for a benchmark or the demo. It is nil unless it is given.
+	Height *uint64
 
 	TimeLimit        time.Duration
 	SharesLimit      uint64

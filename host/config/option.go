@@ -69,6 +69,7 @@ var Options = slices.Concat(
 	group("Mining",
 		option("demo", "mine on a built-in test pool, which earns nothing", into(parseSwitch, func(c *Config) *bool { return &c.Demo })),
 		option("demo-job-interval", "`SECONDS` between the demo pool's jobs (10)", into(parseJobInterval, func(c *Config) *duration { return &c.DemoJobInterval })),
+		option("height", "the block `NUMBER` at which KawPow's benchmark or demo begins (4500000)", into(parseHeight, func(c *Config) **uint64 { return &c.Height })),
 		option("time-limit", "stop after `SECONDS` of mining; also a benchmark's length", into(parseSeconds, func(c *Config) *duration { return &c.TimeLimit })),
 		option("shares-limit", "stop after `N` accepted shares", into(parseWhole[uint64], func(c *Config) *uint64 { return &c.SharesLimit })),
 		option("no-tune", "do not tune a new kind of card at its first start", into(parseSwitch, func(c *Config) *bool { return &c.NoTune })),

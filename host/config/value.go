@@ -112,12 +112,17 @@ func parseList(text string) ([]string, error) {
 	return list, nil
 }
 
-func parseWhole[T uint16 | uint64](text string) (T, error) {
+func parseWhole[T uint16 | uint32 | uint64](text string) (T, error) {
 	n, err := strconv.ParseUint(fold(text), 10, 64)
 	if err != nil || uint64(T(n)) != n {
 		return 0, fmt.Errorf("%q is not a whole number from 0 to %d", text, ^T(0))
 	}
 	return T(n), nil
+}
+
+func parseHeight(text string) (*uint64, error) {
+	height, err := parseWhole[uint32](text)
+	return new(uint64(height)), err
 }
 
 func parsePositive(text string) (float64, error) {

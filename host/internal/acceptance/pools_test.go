@@ -45,10 +45,10 @@ func serve(t *testing.T, script string, arguments ...string) (printed func() str
 }
 
 // startDaemon gives the port of a stand-in node, whose blocks are too hard for any share to be one.
-func startDaemon(t *testing.T) string {
+func startDaemon(t *testing.T, flags ...string) string {
 	t.Helper()
 	port := freePort(t)
-	serve(t, "standin-daemon.js", port)
+	serve(t, "standin-daemon.js", append([]string{port}, flags...)...)
 	return port
 }
 
@@ -94,6 +94,12 @@ func TestFoundationStratumAcceptsShares(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The pool works out each mix hash again with Ravencoin's own code. A share takes 17 hashes.
+func TestFoundationStratumAcceptsKawPowShares(t *testing.T) {
+	daemon, port := startDaemon(t, "--height", "1000"), freePort(t)
+	mineShares(t, serve(t, "v1-pool.js", "kawpow", port, daemon, "4e-9"), port, 20, 0, "--coin", "RVN")
 }
 
 // The server is a small one of our own, but its verdict is that of zcashd's and Bitcoin Gold's verifiers.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"adit/host/internal/algo/equihash"
+	"adit/host/internal/algo/kawpow"
 	"adit/host/internal/algo/scan"
 	"adit/host/internal/search"
 	"adit/host/internal/work"
@@ -16,7 +17,7 @@ import (
 // Default is what the demo and a benchmark run when no algorithm is named.
 const Default = "equihash144_5"
 
-var algorithms = slices.Concat(equihash.Algorithms(), scan.Algorithms())
+var algorithms = slices.Concat(equihash.Algorithms(), kawpow.Algorithms(), scan.Algorithms())
 
 func init() {
 	slices.SortFunc(algorithms, func(x, y *search.Algorithm) int { return strings.Compare(x.Name, y.Name) })

@@ -42,7 +42,7 @@ func TestEveryListedCardGetsAPlanOrAReason(t *testing.T) {
 func checkLimits(t *testing.T, card *cl.DeviceInfo, knobs search.Knobs, plan *search.Plan, err error) bool {
 	t.Helper()
 	if short, is := errors.AsType[*search.MemoryError](err); is {
-		// A card of 6 GB mines everything.
+		// A card of 6 GB mines everything, if not every coin.
 		if short.Need <= short.Have || knobs == nil && card.MemoryBytes > 5<<30 {
 			t.Errorf("with %d MiB: %v", card.MemoryBytes>>20, err)
 		}

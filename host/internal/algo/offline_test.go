@@ -2,6 +2,7 @@ package algo
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -59,6 +60,32 @@ func TestVendorCompilers(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+// KawPow's program changes every few minutes, and a spill in one would cost that period much of its speed.
+func TestNoPeriodSpills(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles forty programs")
+	}
+	t.Parallel()
+	a, _ := parseSetting(t, "kawpow")
+	for name, cards := range map[string][]*cl.DeviceInfo{
+		"ocloc": {sample.ArcA770(), sample.ArcA770(), sample.ArcA770(), sample.ArcB580()},
+		"clang": {sample.Radeon("gfx803", 64, 36), sample.Radeon("gfx906", 64, 60), sample.Radeon("gfx1030", 32, 30), sample.Radeon("gfx1201", 32, 32)},
+	} {
+		for period := range 20 {
+			card := cards[period%len(cards)]
+			t.Run(fmt.Sprint(card.Architecture().Chip, "/period ", period), func(t *testing.T) {
+				t.Parallel()
+				plan, err := a.Plan(card, nil, 0)
+				if err != nil {
+					t.Fatal(err)
+				}
+				program := plan.ProgramAt(plan.Height + uint64(period)*a.Protocol.PeriodBlocks)
+				checkMachineCode(t, todays(t, name).compile(t, "", card.Architecture().Chip, program), true)
+			})
+		}
 	}
 }
 

@@ -20,13 +20,15 @@ type Options struct {
 	Length time.Duration
 	// Profile times each kernel.
 	Profile bool
+	// Periods is how many programs share the run, where they change with the height. 0 is 1.
+	Periods uint64
 }
 
 // Measure gives the results of the devices that ran to the end, and the others' failures. That ctx ended is none.
 func Measure(ctx context.Context, screen *console.Console, factories device.Factories, options Options) (results []report.Result, failures error) {
 	benchmarks := make([]*benchmark, len(factories))
 	for i, f := range factories {
-		benchmarks[i] = newBenchmark(f, options)
+		benchmarks[i] = newBenchmark(f, options, len(factories))
 	}
 	stop := console.FollowEach(screen, benchmarks, (*benchmark).progressLine)
 	measured, errs := make([]report.Result, len(factories)), make([]error, len(factories))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"adit/host/internal/device"
@@ -21,11 +22,15 @@ const maxRuns = 5
 var errMeasured = errors.New("the benchmark is over")
 
 // A benchmark is one algorithm's on one device. It is a work.Source, so it measures the very
-// path that mines; its job is always the same, and so is the sequence of nonces.
+// path that mines; its jobs are always the same, and so is the sequence of nonces.
 type benchmark struct {
 	*device.Factory
 	Options
-	retarget chan work.Target
+	height  uint64
+	devices int
+	// changed says that the stopwatch may want another job.
+	changed chan struct{}
+	rig     atomic.Pointer[rig.Rig]
 
 	mutex     sync.Mutex
 	stopwatch *stopwatch
@@ -33,25 +38,43 @@ type benchmark struct {
 	watts     []float64
 }
 
-func newBenchmark(f *device.Factory, options Options) *benchmark {
-	f.Setup.Profile = options.Profile
-	return &benchmark{Factory: f, Options: options}
+func newBenchmark(f *device.Factory, options Options, devices int) *benchmark {
+	f.Setup.Profile, options.Periods = options.Profile, max(options.Periods, 1)
+	b := &benchmark{Factory: f, Options: options, height: f.Height(), devices: devices, changed: make(chan struct{}, 1)}
+	if epochs := f.Algorithm.Protocol.Epochs; epochs != nil {
+		epochs.Expect(b.height)
+	}
+	return b
 }
 
-// Run gives the test job, and gives it again if the warm-up changes its target.
+// Run gives the test job, and gives it again when its target or its height should change.
 func (b *benchmark) Run(ctx context.Context, sink work.Sink) error {
-	var given *work.Job
-	for target := work.TargetFromWork(1 << 32); ; {
-		if job := b.Algorithm.TestJob(b.Coin.PersonalFor(b.Algorithm), target); given == nil || job.Target != given.Target {
+	for given := (*work.Job)(nil); ; {
+		if job := b.job(); given == nil || job.Target != given.Target || job.Height != given.Height {
 			job.ID, job.Serial, given = "benchmark", work.NextSerial(), job
 			sink.SetJob(job)
 		}
 		select {
-		case target = <-b.retarget:
+		case <-b.changed:
 		case <-ctx.Done():
 			return nil
 		}
 	}
+}
+
+// job has the target that the warm-up suggests, and gives each period an equal part of the time.
+func (b *benchmark) job() *work.Job {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	a, s := b.Algorithm, b.stopwatch
+	job := a.TestJob(b.Coin.PersonalFor(a), work.TargetFromWork(s.tries()))
+	period := uint64(s.nonces.Total.Busy.Seconds() / b.Length.Seconds() * float64(b.Periods))
+	job.Height = b.heightOf(min(period, b.Periods-1))
+	return job
+}
+
+func (b *benchmark) heightOf(period uint64) uint64 {
+	return b.height + period*b.Algorithm.Protocol.PeriodBlocks
 }
 
 // Submit accepts what the rig has verified.
@@ -61,6 +84,9 @@ func (*benchmark) Submit(_ work.Share, done func(work.Verdict)) {
 
 // measure runs the benchmark, and again if the device had to rest. If ctx ends first, the error is its cause.
 func (b *benchmark) measure(ctx context.Context) (result report.Result, err error) {
+	if err := b.CheckHeight(b.heightOf(b.Periods - 1)); err != nil {
+		return result, err
+	}
 	runs := 0
 	err = b.Heat.WhileCool(ctx, func(ctx context.Context) (err error) {
 		if runs++; runs > maxRuns {
@@ -77,7 +103,7 @@ func (b *benchmark) measure(ctx context.Context) (result report.Result, err erro
 
 func (b *benchmark) runRig(ctx context.Context) error {
 	b.mutex.Lock()
-	b.stopwatch, b.ready, b.watts, b.retarget = newStopwatch(b.Algorithm, b.Length), nil, nil, make(chan work.Target, 1)
+	b.stopwatch, b.ready, b.watts = newStopwatch(b.Algorithm, b.Length, b.devices), nil, nil
 	b.mutex.Unlock()
 	ctx, end := context.WithCancelCause(ctx)
 	var watcher sync.WaitGroup
@@ -89,14 +115,16 @@ func (b *benchmark) runRig(ctx context.Context) error {
 			return b.startOnce(end), nil
 		},
 	}
-	end(rig.New(rig.NewJournal(b.Log), rig.Config{
+	r := rig.New(rig.NewJournal(b.Log), rig.Config{
 		Groups: []rig.GroupConfig{{Name: rig.DefaultGroup, Source: b, Algorithm: b.Algorithm, Cards: []rig.Card{card}}}, Quiet: true,
 		Checked: func(batch rig.Batch) {
 			if b.take(batch) {
 				end(errMeasured)
 			}
 		},
-	}).Run(ctx))
+	})
+	b.rig.Store(r)
+	end(r.Run(ctx))
 	return context.Cause(ctx)
 }
 
@@ -105,6 +133,9 @@ func (b *benchmark) result() (report.Result, error) {
 	result := report.Result{
 		Algorithm: a.Name, Variant: knobs["variant"], Knobs: report.Knobs(knobs), Unit: a.Unit.Name,
 		Device: b.Name, Index: b.Index, Vendor: b.Vendor, Driver: b.Info.Driver, MemoryBytes: b.Settings[0].Plan.MemoryBytes,
+	}
+	if a.Dataset != nil {
+		result.Height, result.Periods, result.MemoryBytes = &b.height, b.Periods, a.Dataset.Needs(result.Variant, b.height)
 	}
 	for _, watts := range b.watts {
 		result.Watts += watts / float64(len(b.watts))
@@ -140,10 +171,10 @@ func (b *benchmark) startOnce(end context.CancelCauseFunc) rig.Start {
 func (b *benchmark) take(batch rig.Batch) bool {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	wasRunning := b.stopwatch.running
 	b.stopwatch.add(batch)
-	if b.stopwatch.running && !wasRunning {
-		b.retarget <- work.TargetFromWork(b.stopwatch.tries())
+	select {
+	case b.changed <- struct{}{}:
+	default:
 	}
 	return b.stopwatch.done()
 }
@@ -158,6 +189,11 @@ func (b *benchmark) sense(now *device.Heat) {
 }
 
 func (b *benchmark) progressLine() string {
+	if r := b.rig.Load(); r != nil {
+		if d := r.Snapshot().Devices()[0]; d.State == rig.Preparing {
+			return progressLine(b.Factory, "preparing", d.Progress)
+		}
+	}
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	if b.ready == nil {

@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"time"
 
@@ -17,17 +18,19 @@ const (
 	// spreadSlices is how many parts a run is cut into, to see how its rate varies.
 	spreadSlices = 10
 
-	// Where a rate counts nonces, the target aims at aimedWinners in a run, and the run lasts until leastWinners were due.
+	// Where a rate counts nonces, the target aims at mostWinners in a run, and the run lasts until a fifth of them were due.
 	// Their number may stray from that by winnerSigmas standard deviations: once in 1.7 million runs.
-	aimedWinners = 2000
-	leastWinners = 400
-	winnerSigmas = 5
+	// If their checks would take over half of the cores, it aims lower, down to fewestWinners.
+	mostWinners   = 2000
+	fewestWinners = 250
+	winnerSigmas  = 5
 )
 
 // A stopwatch turns one device's checked batches into a rate.
 type stopwatch struct {
 	algorithm *search.Algorithm
 	length    time.Duration
+	aimed     float64
 
 	// early holds the batches that were checked before those ahead of them.
 	early map[uint64]rig.Batch
@@ -42,8 +45,14 @@ type stopwatch struct {
 	kernels          []report.Kernel
 }
 
-func newStopwatch(a *search.Algorithm, length time.Duration) *stopwatch {
-	return &stopwatch{algorithm: a, length: length, early: map[uint64]rig.Batch{}, nonces: meter.Meter{Grain: length / spreadSlices}}
+// newStopwatch makes one of so many that run at once.
+func newStopwatch(a *search.Algorithm, length time.Duration, devices int) *stopwatch {
+	s := &stopwatch{algorithm: a, length: length, aimed: mostWinners, early: map[uint64]rig.Batch{}, nonces: meter.Meter{Grain: length / spreadSlices}}
+	if a.Dataset != nil {
+		affordable := float64(length/a.Dataset.CheckTime) * float64(runtime.NumCPU()) / float64(2*devices)
+		s.aimed = min(max(affordable, fewestWinners), mostWinners)
+	}
+	return s
 }
 
 // add takes batches in any order. Those after the end are ignored.
@@ -83,16 +92,19 @@ func (s *stopwatch) count(b rig.Batch) {
 	}
 }
 
-// tries is the work for each winner that gives the wanted number. The warm-up must be over.
+// tries is the work for each winner that gives the wanted number, once the warm-up has shown the speed.
 func (s *stopwatch) tries() float64 {
-	return max(s.warmUp.Average()*s.length.Seconds()/aimedWinners, 16)
+	if !s.running {
+		return 1 << 32
+	}
+	return max(s.warmUp.Average()*s.length.Seconds()/s.aimed, 16)
 }
 
 func (s *stopwatch) done() bool {
 	if s.algorithm.Unit.CountsFinds {
 		return s.nonces.Total.Busy >= s.length && s.winners > 0
 	}
-	return s.nonces.Total.Busy >= s.length && s.due >= leastWinners
+	return s.nonces.Total.Busy >= s.length && s.due >= s.aimed/5
 }
 
 // fill puts the figures of a finished run into a result. It fails if the winners belie the nonces that were claimed.

@@ -20,7 +20,7 @@ func stopwatchOf(t *testing.T, algorithm string, length time.Duration) *stopwatc
 	if err != nil {
 		t.Fatal(err)
 	}
-	return newStopwatch(a, length)
+	return newStopwatch(a, length, 1)
 }
 
 // runStopwatch feeds a ten-second stopwatch, each pair of batches in the wrong order.
@@ -87,7 +87,7 @@ func TestWinnersMustFitTheRate(t *testing.T) {
 			t.Errorf("%d winners where 20 are due: %v, at %v", winners, err, r.Rate)
 		}
 	}
-	if r, _ := runStopwatch(t, "sha256d", func(uint64) (time.Duration, uint64, int) { return time.Second, 10_001, 10 }); r.Seconds != leastWinners/10 {
+	if r, _ := runStopwatch(t, "sha256d", func(uint64) (time.Duration, uint64, int) { return time.Second, 10_001, 10 }); r.Seconds != mostWinners/5/10 {
 		t.Errorf("with few winners it ran for %v s", r.Seconds)
 	}
 }

@@ -179,6 +179,9 @@ func state(d rig.Device) string {
 	if d.State == rig.SetAside {
 		words += fmt.Sprintf(" for %v more", d.RetryIn.Round(time.Second))
 	}
+	if d.State == rig.Preparing && d.Progress > 0 {
+		words += " " + Bar(d.Progress)
+	}
 	if d.Detail != "" {
 		words += " (" + work.Printable(d.Detail) + ")"
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"adit/host/internal/work"
@@ -33,7 +34,7 @@ func (m *miner) judge(raw json.RawMessage) *rejection {
 
 	var fields [][]byte
 	for _, param := range params[2:] {
-		field, err := hex.DecodeString(param)
+		field, err := hex.DecodeString(strings.TrimPrefix(param, "0x"))
 		if err != nil {
 			return &rejection{codeOther, "a parameter is not hex"}
 		}
@@ -44,7 +45,7 @@ func (m *miner) judge(raw json.RawMessage) *rejection {
 		return &rejection{codeOther, err.Error()}
 	}
 	// Whether the share meets its own target is another question, with another code.
-	anyTarget, hash := &work.Job{Personal: m.pool.config.Personal, Target: work.EasiestTarget()}, algorithm.Hash(header, solution)
+	anyTarget, hash := &work.Job{Personal: m.pool.config.Personal, Height: j.height, Target: work.EasiestTarget()}, algorithm.Hash(header, solution)
 	switch err := algorithm.Check(work.Share{Job: anyTarget, Header: header, Solution: solution, Hash: hash}, true); {
 	case err != nil:
 		return &rejection{codeOther, "invalid solution: " + err.Error()}

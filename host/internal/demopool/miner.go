@@ -39,6 +39,7 @@ type job struct {
 	extranonce []byte
 	previous   []byte
 	time       uint32
+	height     uint64
 	// seed stands in for the block's transactions.
 	seed   []byte
 	target work.Target
@@ -62,6 +63,7 @@ type dialect interface {
 type miner struct {
 	pool *Pool
 	conn net.Conn
+	came time.Time
 
 	mu                   sync.Mutex
 	loggedIn             bool
@@ -74,7 +76,7 @@ type miner struct {
 }
 
 func newMiner(pool *Pool, conn net.Conn) *miner {
-	return &miner{pool: pool, conn: conn, extranonce: random(extranonceSize), pace: pool.newPace()}
+	return &miner{pool: pool, conn: conn, came: time.Now(), extranonce: random(extranonceSize), pace: pool.newPace()}
 }
 
 // serve answers requests until the miner hangs up or says something that is not JSON.
@@ -159,9 +161,11 @@ func (m *miner) startBlock() {
 
 func (m *miner) sendJob() {
 	m.lastJob++
+	config := &m.pool.config
 	j := &job{
 		id: strconv.FormatInt(m.lastJob, 16), extranonce: m.extranonce, previous: m.previous,
 		time: uint32(time.Now().Unix()), seed: random(32), target: m.target, shares: map[work.Hash]bool{},
+		height: config.Height + config.Algorithm.Protocol.PeriodBlocks*uint64(time.Since(m.came)/periodTime),
 	}
 	m.notify("mining.notify", m.pool.dialect.jobParams(j, len(m.jobs) == 0)...)
 	for len(m.jobs) == recentJobs || len(m.jobs) > 1 && m.jobs[1].time+recentSeconds < j.time {

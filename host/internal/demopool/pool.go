@@ -26,6 +26,8 @@ type Config struct {
 	Personal work.Personal
 	// JobInterval is the time between jobs. Zero means ten seconds.
 	JobInterval time.Duration
+	// Height is that of a miner's first job, where jobs have one. It rises by a period every ten seconds.
+	Height uint64
 	// CPU says that the miner has no GPU. Then every Equihash solution is a share.
 	CPU bool
 	// Tries fixes the hashes or solutions that a share takes. If zero, the target follows each
@@ -56,8 +58,11 @@ func newPool(config Config) *Pool {
 	config.Personal = cmp.Or(config.Personal, protocol.Personal)
 	config.JobInterval = cmp.Or(config.JobInterval, defaultJobInterval)
 	p := &Pool{config: config, dialect: bitcoin{protocol}, miners: map[*miner]bool{}}
-	if protocol.Dialect == work.Zcash {
+	switch protocol.Dialect {
+	case work.Zcash:
 		p.dialect = zcash{protocol, config.Personal}
+	case work.KawPow:
+		p.dialect = kawpow{protocol}
 	}
 	return p
 }

@@ -12,6 +12,7 @@ import (
 
 	"adit/host/internal/algo"
 	"adit/host/internal/hash/equihash"
+	"adit/host/internal/hash/progpow"
 	"adit/host/internal/search"
 	"adit/host/internal/stratum"
 	"adit/host/internal/work"
@@ -79,13 +80,23 @@ func (b *bench) nextJob() *work.Job {
 	}
 }
 
+var firstCaches = map[*progpow.Params]func() *progpow.Cache{
+	&progpow.KawPow:  sync.OnceValue(func() *progpow.Cache { return progpow.NewCache(progpow.KawPow.Epoch(0)) }),
+	&progpow.FiroPoW: sync.OnceValue(func() *progpow.Cache { return progpow.NewCache(progpow.FiroPoW.Epoch(0)) }),
+}
+
 // find gives the first result from a position on that meets the target, or that does not.
 func (b *bench) find(job *work.Job, position uint64, winning bool) work.Share {
 	p := &b.algorithm.Protocol
 	for ; ; position++ {
 		header, solutions := job.HeaderAt(p, position), [][]byte{nil}
-		if p.Dialect == work.Zcash {
+		switch p.Dialect {
+		case work.Zcash:
 			solutions = equihash.Params{N: p.N, K: p.K}.Solve(header, job.Personal)
+		case work.KawPow:
+			params := map[string]*progpow.Params{"kawpow": &progpow.KawPow, "firopow": &progpow.FiroPoW}[p.Algorithm]
+			mix := params.Mix(firstCaches[params](), params.PeriodAt(job.Height), [32]byte(header), work.KawPowNonce(header))
+			solutions[0] = mix[:]
 		}
 		for _, solution := range solutions {
 			if hash := b.algorithm.Hash(header, solution); job.Target.MetBy(hash) == winning {
@@ -151,6 +162,19 @@ func TestSolutionsAreVerified(t *testing.T) {
 	b.expect(share, rejected("invalid solution: "+b.algorithm.Check(share, true).Error()))
 	share.Solution = share.Solution[1:]
 	b.expect(share, rejected("a share needs fields of [4 28 37] bytes"))
+}
+
+func TestMixHashesAreVerified(t *testing.T) {
+	b := newBench(t, "kawpow", Config{Tries: 1, Height: 7})
+	job := b.nextJob()
+	share := b.find(job, 0, true)
+	b.expect(share, accepted)
+	share.Solution[0] ^= 1
+	if b.expect(share, rejected("invalid solution: its mix hash is wrong")); job.Height != 7 {
+		t.Errorf("the height is %d", job.Height)
+	}
+	share.Header[work.KawPowHeaderSize-1] ^= 1
+	b.expect(share, rejected("nonce out of worker range"))
 }
 
 func TestRecentJobsTakeShares(t *testing.T) {

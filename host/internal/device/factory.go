@@ -50,7 +50,8 @@ func (m *Machine) NewFactory(d *Device, a *search.Algorithm) (*Factory, error) {
 	}
 	f := &Factory{
 		Device: d, Algorithm: a, Log: m.Log, Settings: settings, machine: m, gate: m.gateFor(d, settings[0].Plan),
-		Setup: worker.Setup{Device: d.ref, Algorithm: a.Name}, Watch: worker.Watch{Patience: m.Config.StallLimit}, Launch: m.launcher.Open,
+		Setup: worker.Setup{Device: d.ref, Algorithm: a.Name, MostMemory: m.mostMemory(d)},
+		Watch: worker.Watch{Patience: m.Config.StallLimit}, Launch: m.launcher.Open,
 	}
 	// Runtimes for processors compile everything twice when asked for a binary, and PoCL has a cache of its own.
 	if isGPU(d) {

@@ -15,7 +15,11 @@ import (
 
 // Resolve lists what to try on a chosen device, for the memory that it has to spare now.
 func (m *Machine) Resolve(d *Device, a *search.Algorithm) ([]knobs.Setting, error) {
-	return m.resolveWithin(m.memoryLimit(d, d.sensors().Memory()), d, a)
+	settings, err := m.resolveWithin(m.memoryLimit(d, d.sensors().Memory()), d, a)
+	if err == nil && m.Config.Height != nil {
+		err = m.checkHeight(d, settings[0].Plan, *m.Config.Height)
+	}
+	return settings, err
 }
 
 // ResolveIdeally is Resolve for a card that has all its memory to spare. It tells what the card can mine while a worker holds it.

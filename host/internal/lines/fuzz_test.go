@@ -17,6 +17,7 @@ func FuzzLines(f *testing.F) {
 	zeros := func(bytes int) string { return strings.Repeat("00", bytes) }
 	f.Add(fmt.Appendf(nil, `{"header":%q,"target":%q,"first_nonce":4294967295,"count":1}`, zeros(80), zeros(32)))
 	f.Add(fmt.Appendf(nil, "\ufeff{\"Header\":%q,\"personal\":\"ZcashPoW\",\"solution\":%q}\r\n\r\n[]", zeros(140), zeros(36)))
+	f.Add(fmt.Appendf(nil, `{"height":1,"header_hash":%q,"target":%[1]q,"nonce":"0x%s","first_nonce":%[2]q,"count":18446744073709551615}`, zeros(32), zeros(8)))
 	f.Fuzz(func(t *testing.T, input []byte) {
 		for _, a := range algo.All() {
 			for read := range readLines(t.Context(), bytes.NewReader(input), config.Coin{Algorithm: a}) {

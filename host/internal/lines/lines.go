@@ -104,6 +104,8 @@ func (l *line) Refuse(format string, args ...any) {
 	}
 }
 
+func (l *line) Refused() bool { return l.err != nil }
+
 func (l *line) has(key string) bool { return l.fields[key] != nil && string(l.fields[key]) != "null" }
 
 func (l *line) decode(key, kind string, into any) {
@@ -117,7 +119,7 @@ func (l *line) decode(key, kind string, into any) {
 func (l *line) Bytes(key string, size int) []byte {
 	var text string
 	l.decode(key, "hex in quotes", &text)
-	data, err := hex.DecodeString(strings.TrimSpace(text))
+	data, err := hex.DecodeString(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "0x"))
 	if err != nil {
 		l.Refuse("%q must be hex: two of 0-9 and a-f for each byte, and nothing else", key)
 	}

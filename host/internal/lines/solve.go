@@ -65,7 +65,7 @@ func (s *solver) run(ctx context.Context) error {
 		run.Send(worker.Order{Tasks: s.unsent})
 		s.unsent = nil
 		report, err := run.Next(ctx, nil)
-		if err == nil {
+		if err == nil && report.Result != nil {
 			err = s.take(report.Result)
 		}
 		if err != nil {

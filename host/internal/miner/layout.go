@@ -36,7 +36,7 @@ func (s *session) arrange(m *device.Machine) (*layout, error) {
 	next := &layout{machine: m}
 	var firstUnfit error
 	for _, dealt := range m.Groups {
-		g, recipes := &group{Group: dealt}, recipesOf(m.Config, dealt)
+		g, recipes := &group{Group: dealt}, recipesOf(m, dealt)
 		unfit, err := s.cards.fit(m, g, recipes)
 		if err != nil {
 			return nil, err
@@ -69,13 +69,15 @@ func (s *session) arrange(m *device.Machine) (*layout, error) {
 	return next, nil
 }
 
-func recipesOf(c *config.Config, g device.Group) (recipes []recipe) {
-	if c.Demo {
+func recipesOf(m *device.Machine, g device.Group) (recipes []recipe) {
+	if c := m.Config; c.Demo {
 		coin := orDefault(g.Coins()[0])
 		// With a factor given, no probe is sent.
 		return []recipe{{
 			pool: config.Pool{Coin: coin, User: "demo", DiffFactor: 1},
-			demo: demopool.Config{Algorithm: coin.Algorithm, Personal: coin.Personal, JobInterval: c.DemoJobInterval, CPU: g.OnlyCPU()},
+			demo: demopool.Config{
+				Algorithm: coin.Algorithm, Personal: coin.Personal, JobInterval: c.DemoJobInterval, CPU: g.OnlyCPU(), Height: m.DemoHeight(g.Chosen, coin.Algorithm),
+			},
 		}}
 	}
 	for _, pool := range g.Pools {

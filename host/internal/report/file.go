@@ -47,6 +47,9 @@ type Result struct {
 	Invalid     uint64 `json:"invalid"`
 	MemoryBytes uint64 `json:"memory_bytes"`
 
+	// Height is KawPow's first, and Periods how many programs shared the run from there on.
+	Height  *uint64 `json:"height,omitempty"`
+	Periods uint64  `json:"periods,omitempty"`
 	// SolutionsPerNonce is Equihash's, and Watts the mean power where a sensor gives it.
 	SolutionsPerNonce float64  `json:"solutions_per_nonce,omitempty"`
 	Watts             float64  `json:"watts,omitempty"`

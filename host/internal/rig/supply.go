@@ -37,13 +37,14 @@ type workerRun struct {
 	faulty chan error
 	// tested is when the last self-test was due.
 	tested time.Time
+	datasetWatch
 }
 
 // drive ends with ctx, or with the reason why the worker should be replaced.
 func (a *assignment) drive(ctx context.Context, w worker.Worker) (err error) {
 	r := &workerRun{
 		assignment: a, Run: worker.NewRun(w), fit: max(w.Ready().Fit, 1), offers: map[*work.Job]*offer{}, faulty: make(chan error, maxStrikes),
-		tested: time.Now(),
+		tested: time.Now(), datasetWatch: datasetWatch{variant: w.Ready().Knobs["variant"], memory: w.Ready().MostMemory},
 	}
 	// Finds count only once they are reported, so all that was not can be searched again.
 	defer func() { r.giveBack(r.Tasks) }()
@@ -67,11 +68,12 @@ func (a *assignment) drive(ctx context.Context, w worker.Worker) (err error) {
 func (r *workerRun) supply() (dismissed time.Time) {
 	maps.DeleteFunc(r.offers, func(job *work.Job, _ *offer) bool { return r.Owed(job) == 0 })
 	var order worker.Order
+	var offered *offer
 	r.rig.locked(func() {
-		var wanted *offer
 		if dismissed = r.dismissed; dismissed.IsZero() && len(r.pauses) == 0 {
-			wanted = r.group.offer
+			offered = r.group.offer
 		}
+		wanted := r.admit(offered)
 		if time.Since(r.tested) >= cmp.Or(r.rig.config.SelfTestEvery, defaultSelfTestEvery) {
 			r.tested, order.SelfTest = time.Now(), true
 		}
@@ -87,7 +89,9 @@ func (r *workerRun) supply() (dismissed time.Time) {
 		}
 		r.show(r.state(len(r.Tasks)+len(order.Tasks) > 0))
 	})
-	r.Send(order)
+	if r.Send(order); offered != nil {
+		r.noteEpoch(offered.job)
+	}
 	return dismissed
 }
 
@@ -115,8 +119,12 @@ func (r *workerRun) state(hasWork bool) (State, string) {
 		return r.pausedState()
 	case r.group.offer == nil:
 		return Idle, "no work"
+	case r.refusal != nil:
+		return Idle, r.refusal.Error()
 	case !hasWork:
 		return Idle, "the job's nonces are used up"
+	case r.step != nil:
+		return r.preparingState()
 	}
 	return Mining, ""
 }
@@ -129,7 +137,10 @@ func (r *workerRun) takeReport(ctx context.Context) error {
 		r.rig.log.Debugf("%v passed its self-test again", r.slot)
 	case report.Dropped != nil:
 		r.giveBack(report.Dropped.Tasks)
+	case report.Preparing != nil:
+		r.notePreparing(report.Preparing)
 	case report.Result != nil:
+		r.step = nil
 		return r.finish(report.Result)
 	}
 	return nil

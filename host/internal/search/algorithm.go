@@ -7,6 +7,7 @@
 package search
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"unicode"
@@ -34,10 +35,13 @@ type Algorithm struct {
 	// MayMiss is how many of so many finds a sound device may lose.
 	MayMiss func(finds int) int
 	// TestJob is the job that the benchmark and the tuner search. It may have another target than is asked for.
+	// They give it its height.
 	TestJob func(work.Personal, work.Target) *work.Job
 	// KnownAnswers are searched on each device before it mines.
 	KnownAnswers []KnownAnswer
 	Lines        Lines
+	// Dataset is nil unless jobs need one on the card. Then the searchers are Preparers.
+	Dataset *Dataset
 
 	// Variants are the values of the knob "variant". Fits, unless it is nil, says whether a card can run one.
 	Variants []string
@@ -70,8 +74,13 @@ func (u Unit) Count(nonces, finds float64) float64 {
 // A KnownAnswer is a search whose results the plain Go code has confirmed.
 type KnownAnswer struct {
 	Batch Batch
-	// Want lists every find that meets the job's target.
+	// Want lists every find that meets the job's target. Where a position has but one, it may leave out the solution.
 	Want []Find
+}
+
+// Matches says whether a find is one that a known answer wants.
+func (f Find) Matches(want Find) bool {
+	return f.Position == want.Position && (want.Solution == nil || bytes.Equal(f.Solution, want.Solution))
 }
 
 // Lines are the formats of `adit solve` and `adit verify`.
@@ -93,6 +102,8 @@ type Line interface {
 	// Personal gives the line's own personalization, or else the command's.
 	Personal() work.Personal
 	Refuse(format string, args ...any)
+	// Refused says that the answer will not be used, so that slow work may be left out.
+	Refused() bool
 }
 
 // IsNamed says whether a name is any of the algorithm's.

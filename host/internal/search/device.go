@@ -16,18 +16,26 @@ type Device struct {
 	Info *cl.DeviceInfo
 	// Profile makes the searchers opened from now on time each launch, which slows them a little.
 	Profile bool
-	// Punctual makes its searchers wait for each batch by itself, never for two at once.
+	// Punctual makes its searchers wait for each batch by itself, never for two at once, and compile nothing ahead.
 	Punctual bool
 	// Built, if set, hears of each program that is ready, from any goroutine.
 	Built func(done, total int)
 	// Logged, if set, hears what the compiler said of each program that it built, from any goroutine.
 	Logged func(program, log string)
+	// Warn hears of a fault that a searcher has got round. It starts as a function that does nothing.
+	Warn func(text string)
+	// MostMemory is what a dataset may grow to, whatever its plan's limit was. It starts as the card's MostMemory.
+	MostMemory uint64
 	// Nap is how its searchers wait. It starts as time.Sleep.
 	Nap func(time.Duration)
 
 	context  *cl.Context
 	cacheDir string
+	kept     Closer
 }
+
+// A Closer holds something on a device.
+type Closer interface{ Close() }
 
 // OpenDevice opens a device. Compiled programs are kept in cacheDir, unless that is empty.
 func OpenDevice(device *cl.Device, cacheDir string) (*Device, error) {
@@ -35,24 +43,53 @@ func OpenDevice(device *cl.Device, cacheDir string) (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Device{Nap: time.Sleep, Info: &device.DeviceInfo, context: context, cacheDir: cacheDir}, nil
+	info := &device.DeviceInfo
+	return &Device{Info: info, Warn: func(string) {}, MostMemory: MostMemory(info), Nap: time.Sleep, context: context, cacheDir: cacheDir}, nil
 }
 
 // Close lets go of the device. Close its searchers first.
-func (d *Device) Close() { d.context.Release() }
+func (d *Device) Close() {
+	d.Keep(nil)
+	d.context.Release()
+}
+
+// Keep holds a dataset that a searcher leaves for the next, in place of any other, until it is taken or in the way.
+func (d *Device) Keep(dataset Closer) {
+	if d.kept != nil {
+		d.kept.Close()
+	}
+	d.kept = dataset
+}
+
+// TakeKept gives what Keep was given, or nil.
+func (d *Device) TakeKept() (dataset Closer) {
+	dataset, d.kept = d.kept, nil
+	return dataset
+}
 
 // Open compiles a plan's programs and takes its memory.
 func (d *Device) Open(p *Plan) (Searcher, error) {
+	if p.Algorithm == nil || p.Algorithm.Dataset == nil {
+		d.Keep(nil)
+	}
 	s := d.newSession(p.Programs, d.Profile)
 	searcher := p.Open(s)
 	if s.Err == nil {
 		return searcher, nil
 	}
-	if s.Close(); cl.OutOfMemory(s.Err) {
-		return nil, fmt.Errorf("%w; %s needs %d MiB of free device memory, %d of them in one piece",
-			s.Err, p.Algorithm.Name, DivUp(p.MemoryBytes, 1<<20), DivUp(s.LargestBuffer, 1<<20))
-	}
-	return nil, s.Err
+	s.Close()
+	return nil, s.Explain(p.Algorithm.Name, p.MemoryBytes)
+}
+
+// NewSession begins a session with no program, for what a searcher lets go of before it is closed itself.
+func (d *Device) NewSession() *Session { return &Session{Device: d} }
+
+// BuildFleeting begins one with a program that is of use for too short a time to be cached. Unlike the device's
+// other methods, it may be called while a searcher runs.
+func (d *Device) BuildFleeting(source Program) *Session {
+	s := d.NewSession()
+	s.Programs = append(s.Programs, acquire(s, func() (*cl.Program, error) { return d.context.Build(source.Source, source.Options) }))
+	return s
 }
 
 // Compile puts programs in the cache, so that opening their plan is quick.

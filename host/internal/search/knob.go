@@ -18,6 +18,9 @@ type Knob struct {
 	PerKernel bool
 }
 
+// LocalMemory is a knob of the families whose kernels gain from more than NVIDIA's driver admits to.
+var LocalMemory = Knob{Name: "local_memory", Help: "KiB to use if the driver reports less; outside the OpenCL specification", Max: 227}
+
 // Knobs are values by knob name, such as "local_size": "256" or "hash.local_size": "128".
 type Knobs map[string]string
 

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"time"
 )
 
@@ -16,6 +17,8 @@ const (
 // A Pacer learns a device's speed from its finished batches. That sizes the next batch, and lets
 // the host sleep through most of one: some drivers spin a core in every call that waits.
 type Pacer struct {
+	// BatchTime, unless it is 0, takes the place of the usual.
+	BatchTime time.Duration
 	// SecondsEach is the time for one position, or 0 before the first batch.
 	SecondsEach float64
 	// evidence is the positions on which that rests, the older batches' counting for less.
@@ -32,7 +35,7 @@ func (p *Pacer) Fit(least, most uint64) uint64 {
 	if p.SecondsEach == 0 {
 		return min(least, most)
 	}
-	steps := uint64(batchTime.Seconds()/p.SecondsEach/float64(least) + 0.5)
+	steps := uint64(cmp.Or(p.BatchTime, batchTime).Seconds()/p.SecondsEach/float64(least) + 0.5)
 	return min(max(steps, 1)*least, most)
 }
 

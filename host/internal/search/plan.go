@@ -22,6 +22,10 @@ type Plan struct {
 	Knobs       Knobs
 	Programs    []Program
 	MemoryBytes uint64
+	// Height is what MemoryBytes is for, if there is a dataset: the benchmark's, or the highest that keeps within the limit.
+	Height uint64
+	// ProgramAt, unless it is nil, gives a program that the searcher compiles when a job of some height comes.
+	ProgramAt func(height uint64) Program
 	// Designs are whole ways of working that the tuner races against this one before anything else. Trials are what
 	// it may try from here: each lists alternatives for one choice, and the choices that matter most come first.
 	// Both are to be laid over the knobs that were given.
@@ -136,7 +140,12 @@ func (p *Plan) Refuse(key, format string, args ...any) {
 // LocalSize reads a kernel's work-group size, which must be a multiple of `step` and whole sub-groups.
 // The default is cut down to what the device allows.
 func (p *Plan) LocalSize(kernel string, fallback, step int) int {
-	key, limit := kernel+".local_size", p.Card.MaxLocalSize
+	return p.LocalSizeUpTo(p.Card.MaxLocalSize, kernel, fallback, step)
+}
+
+// LocalSizeUpTo is LocalSize for a kernel that may allow less than the device does.
+func (p *Plan) LocalSizeUpTo(most int, kernel string, fallback, step int) int {
+	key, limit := kernel+".local_size", min(most, p.Card.MaxLocalSize)
 	step = max(step, p.LaneWidth)
 	if p.Lanes == LanesSubgroup && p.LaneWidth == 0 {
 		// The widest that the driver may choose.
@@ -169,6 +178,11 @@ type Defines map[string]any
 
 // AddProgram adds a file of package kernels to the plan. Options are further ones for the compiler.
 func (p *Plan) AddProgram(name, file string, parameters Defines, options ...string) {
+	p.Programs = append(p.Programs, p.Program(name, file, parameters, options...))
+}
+
+// Program is what AddProgram adds.
+func (p *Plan) Program(name, file string, parameters Defines, options ...string) Program {
 	source, err := kernels.Source(file)
 	if err != nil && p.Err == nil {
 		p.Err = err
@@ -189,7 +203,7 @@ func (p *Plan) AddProgram(name, file string, parameters Defines, options ...stri
 		}
 		options = append(options, fmt.Sprintf("-D%s=%v", key, value))
 	}
-	p.Programs = append(p.Programs, Program{Name: name, Source: source, Options: strings.Join(options, " ")})
+	return Program{Name: name, Source: source, Options: strings.Join(options, " ")}
 }
 
 // DivUp divides, and rounds up.

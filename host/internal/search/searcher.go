@@ -1,10 +1,14 @@
 package search
 
 import (
+	"errors"
 	"time"
 
 	"adit/host/internal/work"
 )
+
+// ErrWrong ends the errors of a searcher that has caught its device out.
+var ErrWrong = errors.New("it is computing wrongly")
 
 // A Searcher runs one algorithm on one device. The caller keeps Depth batches queued and collects
 // the oldest, so the device never waits and the Searcher sees each header early. Only one goroutine

@@ -41,6 +41,14 @@ func (s *Session) Do(step func() error) {
 	}
 }
 
+// Explain gives the session's error and, if that is a want of memory, says how much something needs.
+func (s *Session) Explain(what string, bytes uint64) error {
+	if !cl.OutOfMemory(s.Err) {
+		return s.Err
+	}
+	return fmt.Errorf("%w; %s needs %d MiB of free device memory, %d of them in one piece", s.Err, what, DivUp(bytes, 1<<20), DivUp(s.LargestBuffer, 1<<20))
+}
+
 // NewQueue makes a queue. A session's first comes before its buffers.
 func (s *Session) NewQueue() *cl.CommandQueue {
 	queue := acquire(s, func() (*cl.CommandQueue, error) { return s.Device.context.NewCommandQueue(s.timed) })
@@ -121,7 +129,11 @@ func (r *Readback) Started() bool { return r.done != nil }
 
 // Await sleeps until the reads of so many positions are done. Their queues must have been flushed.
 func (s *Session) Await(queued time.Time, positions uint64, reads ...*Readback) error {
-	return s.Pacer.pace(queued, positions, s.Device.Nap, func() (bool, error) {
+	return s.await(&s.Pacer, queued, positions, reads...)
+}
+
+func (s *Session) await(pacer *Pacer, queued time.Time, positions uint64, reads ...*Readback) error {
+	return pacer.pace(queued, positions, s.Device.Nap, func() (bool, error) {
 		for ; len(reads) > 0; reads = reads[1:] {
 			if done, err := reads[0].done.Done(); !done {
 				return false, err

@@ -39,6 +39,7 @@ var rejectTexts = []struct {
 	{lowDifficulty, regexp.MustCompile(`(?i)diff(iculty|\b)|target|high.hash`)},
 	{duplicate, regexp.MustCompile(`(?i)duplicate`)},
 	{badTime, regexp.MustCompile(`(?i)time|clock`)},
+	{invalid, regexp.MustCompile(`(?i)nonce`)}, // Such as "nonce out of worker range".
 	{badLogin, regexp.MustCompile(`(?i)authori[sz]|login|worker`)},
 	{invalid, regexp.MustCompile(`(?i)solution`)},
 }

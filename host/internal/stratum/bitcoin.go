@@ -22,7 +22,7 @@ func (b bitcoin) parseExtranonce(params values, old *extranonce) (*extranonce, e
 	free, ok := params.at(1).whole(maxExtranonceBytes)
 	if params.at(1).null() {
 		if old == nil {
-			return nil, refuse("the pool gives no extranonce size, like an Equihash pool and unlike one for %s; check --algo and the pool's port",
+			return nil, refuse("the pool gives no extranonce size, like an Equihash or KawPow pool and unlike one for %s; check --algo and the pool's port",
 				b.config.Protocol.Algorithm)
 		}
 		free, ok = old.free, true
@@ -54,9 +54,9 @@ func (b bitcoin) targetOf(difficulty float64) work.Target {
 
 func (b bitcoin) parseJob(params values, extranonce extranonce) (*work.Job, error) {
 	branch := params.at(4).list()
-	switch {
-	case branch == nil && params.at(7).isTrue():
-		return nil, refuse("the pool sends Equihash jobs, not %s; check --algo and the pool's port", b.config.Protocol.Algorithm)
+	switch err := checkDialect(params, b.config.Protocol); {
+	case err != nil:
+		return nil, err
 	case branch == nil && !params.at(4).null():
 		return nil, refuse("the pool's job has no merkle branch, so it is not for %s; check --algo and the pool's port", b.config.Protocol.Algorithm)
 	case len(branch) > maxBranches:

@@ -1,5 +1,5 @@
 // Package stratum takes work from a pool. A Client keeps one pool connected; each connection is a
-// session, run by one goroutine; and a dialect, Zcash's (ZIP 301) or Bitcoin's, says what the
+// session, run by one goroutine; and a dialect, Zcash's (ZIP 301), Bitcoin's or KawPow's, says what the
 // messages of a session mean. What the pool does not say, a calibration finds out from its verdicts.
 // Of the project it imports only work and wholefile.
 package stratum
@@ -87,9 +87,13 @@ func New(config Config) (*Client, error) {
 		remarks:  quota{most: maxRemarksPerMinute, period: time.Minute},
 	}
 	c.calibration = newCalibration(&c.config, address, c.remark)
-	c.dialect = bitcoin{&c.config}
-	if config.Protocol.Dialect == work.Zcash {
+	switch config.Protocol.Dialect {
+	case work.Bitcoin:
+		c.dialect = bitcoin{&c.config}
+	case work.Zcash:
 		c.dialect = &zcash{config: &c.config, personal: &c.calibration.personal}
+	case work.KawPow:
+		c.dialect = &kawpow{config: &c.config}
 	}
 	return c, nil
 }

@@ -46,13 +46,14 @@ func FuzzSession(f *testing.F) {
 	for _, lines := range [][]string{
 		{setTarget, zcashJob("a", 1, `true,"144_5","BitcoinZ"`), `{"id":6,"result":true}`, notify("mining.set_extranonce", `"05"`), zcashJob("a", 1, "false")},
 		{notify("mining.set_difficulty", "0.5"), bitcoinJob("a", 1, `true,"012c","0400"`), `{"id":6,"error":[21,"stale",null]}`},
+		{kawpowJob("a", 1, "7500", 7500), `{"id":6,"result":true}`, notify("mining.set_extranonce", `"05"`), kawpowJob("b", 2, "0", 0)},
 		{bitcoinJob("a", 1, "true"), `{"id":6,"error":{"code":1,"message":"no"}}`, `{"id":7,"reject-reason":"no"}`},
 		{notify("client.show_message", `"\u001b"`), `{"id":[1],"method":"client.get_version"}`, notify("client.reconnect", `"",1,2`)},
 	} {
 		f.Add(loggedIn + strings.Join(lines, "\n"))
 	}
 	f.Fuzz(func(t *testing.T, conversation string) {
-		for _, protocol := range []*work.Protocol{equihash144, sha256d, heavy} {
+		for _, protocol := range []*work.Protocol{equihash144, sha256d, heavy, ravencoin} {
 			playTape(&tape{T: t}, protocol, conversation)
 		}
 	})

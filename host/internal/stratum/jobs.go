@@ -90,10 +90,15 @@ func (s *session) issueWaiting() {
 		target = c.dialect.defaultTarget()
 	}
 	next, err := s.readJob(n.params, *cmp.Or(n.extranonce, s.extranonce))
-	if err != nil {
+	switch {
+	case err != nil:
 		s.waiting = nil
 		s.withdraw(err)
-	} else if target != nil {
+	case c.dialect.targetMethod() == "":
+		s.waiting, next.stated = nil, next.job.Target
+		s.handleTarget(next.stated)
+		s.issue(next)
+	case target != nil:
 		next.stated = *target
 		s.issue(next)
 	}
@@ -185,7 +190,7 @@ func (i *issued) repeats(old *issued) bool {
 }
 
 func (i *issued) sameWork(old *issued) bool {
-	return i.digest == old.digest && i.job.Personal == old.job.Personal
+	return i.digest == old.digest && i.job.Personal == old.job.Personal && i.job.Height == old.job.Height
 }
 
 // retires says that once this job has come, the pool can have no use for shares of an old one.

@@ -13,6 +13,8 @@ const (
 	maxBadLinesInARow   = 20
 	maxRemarksPerMinute = 10
 	maxRedirectWait     = 30 * time.Second
+	epochChangesInARow  = 3
+	epochChangeTime     = 2 * time.Minute
 )
 
 // What the client keeps.

@@ -123,9 +123,9 @@ func (v value) whole(most int) (int, bool) {
 	return int(number), number == float64(int(number))
 }
 
-// hex takes a string of hex digits.
+// hex takes a string of hex digits, perhaps after 0x.
 func (v value) hex() ([]byte, error) {
-	data, err := hex.DecodeString(v.text())
+	data, err := hex.DecodeString(strings.TrimPrefix(v.text(), "0x"))
 	if err != nil || !bytes.HasPrefix(v, []byte(`"`)) {
 		return nil, errors.New("is not hex")
 	}

@@ -53,7 +53,7 @@ func (s *session) handleForeignTarget(method string) {
 	c := s.client
 	err := refuse("the pool sends %s, where %s needs %s; check --algo and the pool's port", method, c.config.Protocol.Algorithm, c.dialect.targetMethod())
 	switch {
-	case s.target != nil:
+	case s.target != nil, c.dialect.targetMethod() == "":
 	case c.dialect.defaultTarget() == nil:
 		s.trouble = cmp.Or(s.trouble, err)
 	default:

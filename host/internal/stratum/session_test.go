@@ -139,7 +139,7 @@ func TestBadTermsOfABitcoinPool(t *testing.T) {
 		notify("mining.set_extranonce", `"01",1e12`):    "each must have 0 to 64",
 		notify("mining.set_extranonce", `"01",-1`):      "each must have 0 to 64",
 		notify("mining.set_extranonce", `"01",2.5`):     "each must have 0 to 64",
-		`{"id":1,"result":[null,"01020304"]}`:           "like an Equihash pool",
+		`{"id":1,"result":[null,"01020304"]}`:           "like an Equihash or KawPow pool",
 		`{"id":1,"result":null,"error":[20,"No room"]}`: "refused the subscription (No room)",
 	} {
 		pool := newScene(t, Config{Protocol: sha256d}).accept()

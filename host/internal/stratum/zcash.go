@@ -3,7 +3,6 @@ package stratum
 import (
 	"encoding/hex"
 	"fmt"
-	"math/big"
 	"regexp"
 	"slices"
 
@@ -12,10 +11,7 @@ import (
 
 const zcashNonceSize = work.ZcashHeaderSize - work.ZcashNonceOffset
 
-var (
-	equihashName = regexp.MustCompile(`^(\d{1,4})[_,](\d{1,2})$`)
-	targetDigits = regexp.MustCompile(`^(?:0x)?([0-9a-fA-F]{1,64})$`)
-)
+var equihashName = regexp.MustCompile(`^(\d{1,4})[_,](\d{1,2})$`)
 
 // zcash is the dialect of ZIP 301. Every field is in header order.
 //
@@ -31,35 +27,20 @@ func (z *zcash) subscribeParams(pool address) []any {
 }
 
 func (*zcash) parseExtranonce(params values, _ *extranonce) (*extranonce, error) {
-	prefix, err := params.at(0).hex()
-	if err != nil {
-		return nil, fmt.Errorf("the pool's nonce prefix %w", err)
-	}
-	if len(prefix) >= zcashNonceSize {
-		return nil, fmt.Errorf("the pool's nonce prefix has %d bytes, and at most %d leave the miner any", len(prefix), zcashNonceSize-1)
-	}
-	return &extranonce{prefix, zcashNonceSize - len(prefix)}, nil
+	return parseNoncePrefix(params.at(0), zcashNonceSize)
 }
 
 func (*zcash) targetMethod() string { return "mining.set_target" }
 
 func (*zcash) defaultTarget() *work.Target { return nil }
 
-// parseTarget reads a number, not 32 bytes: some pools leave out leading zeros.
 func (z *zcash) parseTarget(params values) (work.Target, error) {
-	target := new(big.Int)
-	if digits := targetDigits.FindStringSubmatch(params.at(0).text()); digits != nil {
-		target.SetString(digits[1], 16)
-	}
-	if target.Sign() == 0 {
-		return work.Target{}, fmt.Errorf("the pool's target is not a hex number from 1 to 2^256 - 1: %s", params.at(0))
-	}
-	return work.TargetFromInt(target).Times(z.config.factor()), nil
+	return parseHexTarget(params.at(0), z.config.factor())
 }
 
 func (z *zcash) parseJob(params values, extranonce extranonce) (*work.Job, error) {
-	if params.at(4).list() != nil {
-		return nil, refuse("the pool sends Bitcoin-style jobs, not %s; check --algo and the pool's port", z.config.Protocol.Algorithm)
+	if err := checkDialect(params, z.config.Protocol); err != nil {
+		return nil, err
 	}
 	if err := z.checkAlgorithm(params.at(8).text()); err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -105,14 +106,14 @@ func (c *card) measure(ctx context.Context, s *setting, thorough bool, toBeat fl
 }
 
 // load has the worker compile a setting and pass the self-test.
-func (c *card) load(ctx context.Context, s *setting) (err error) {
+func (c *card) load(life context.Context, s *setting) (err error) {
 	if c.loaded == s {
 		return nil
 	}
-	c.compilers.await(ctx, s.plan.Programs)
+	c.compilers.await(life, s.plan.Programs)
 
 	// A self-test that hangs need not be given as long as a compiler.
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, cancel := context.WithCancelCause(life)
 	defer cancel(nil)
 	var testing time.Time
 	watch := worker.Watch{Starting: compilePatience, Patience: c.patience, Progress: func(p worker.Progress) {
@@ -133,13 +134,23 @@ func (c *card) load(ctx context.Context, s *setting) (err error) {
 	if c.loaded = s; c.patience == 0 {
 		c.patience = max(c.leastPatience, 10*time.Since(testing))
 	}
-	return nil
+	if c.algorithm.Dataset != nil {
+		// What the first batch waits for must not count as the setting's slowness.
+		c.job = cmp.Or(c.job, c.testJob(s, work.Target{}))
+		_, _, err = c.run(life, 1, 0)
+	}
+	return err
+}
+
+func (c *card) testJob(s *setting, target work.Target) *work.Job {
+	job := c.algorithm.TestJob(c.algorithm.Protocol.Personal, target)
+	job.Height = s.plan.Height
+	return job
 }
 
 // calibrate fits the trials' job to the device's speed.
 func (c *card) calibrate(ctx context.Context) error {
-	personal := c.algorithm.Protocol.Personal
-	c.job = c.algorithm.TestJob(personal, work.Target{})
+	c.job = c.testJob(c.loaded, work.Target{})
 	for count := max(c.process.Ready().Fit, 1); ; count *= 4 {
 		_, m, err := c.run(ctx, count, 0)
 		if err != nil {
@@ -150,7 +161,7 @@ func (c *card) calibrate(ctx context.Context) error {
 			break
 		}
 	}
-	c.job = c.algorithm.TestJob(personal, work.TargetFromWork(max(float64(c.nonces)/quickWinners, 1)))
+	c.job = c.testJob(c.loaded, work.TargetFromWork(max(float64(c.nonces)/quickWinners, 1)))
 	return nil
 }
 
@@ -168,7 +179,7 @@ func (c *card) run(ctx context.Context, count uint64, toBeat float64) (results [
 		case report.Result != nil:
 			results = append(results, report.Result)
 			m.Add(float64(report.Result.Count), report.Result.Took)
-		case report.Dropped == nil:
+		case report == worker.Report{}:
 			run.Send(worker.Order{Drop: true})
 		}
 	}

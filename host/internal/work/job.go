@@ -8,7 +8,8 @@ import (
 	"sync/atomic"
 )
 
-// The two header layouts. Both begin with version, previous block and merkle root.
+// The header layouts. The first two begin with version, previous block and merkle root. KawPow's
+// pools send only a hash of theirs, which the nonce follows here, little-endian.
 const (
 	RootOffset = 36
 
@@ -19,6 +20,9 @@ const (
 	ZcashTimeOffset  = 100
 	ZcashNonceOffset = 108
 	ZcashHeaderSize  = 140
+
+	KawPowNonceOffset = 32
+	KawPowHeaderSize  = 40
 )
 
 // maxSpaceBits caps a job's positions, so that a sum of two never wraps.
@@ -47,6 +51,10 @@ type Job struct {
 	Personal  Personal
 	FreeBytes int
 
+	// Height belongs to KawPow's headers, and so does FreeBytes: there the nonce's low bytes are the miner's,
+	// and a position is added to it.
+	Height uint64
+
 	// Coinbase belongs to Bitcoin-style headers. There a position's low 32 bits are the nonce and
 	// the others count extranonces. Without a Coinbase, the root is fixed.
 	Coinbase *Coinbase
@@ -70,7 +78,7 @@ type Coinbase struct {
 func (j *Job) Space() uint64 {
 	bits := 32
 	switch {
-	case len(j.Header) == ZcashHeaderSize:
+	case len(j.Header) == ZcashHeaderSize, len(j.Header) == KawPowHeaderSize:
 		bits = 8 * j.FreeBytes
 	case j.Coinbase != nil:
 		bits += 8 * j.Coinbase.ExtranonceSize
@@ -81,6 +89,10 @@ func (j *Job) Space() uint64 {
 // HeaderAt builds the header at a position.
 func (j *Job) HeaderAt(p *Protocol, position uint64) []byte {
 	header := slices.Clone(j.Header)
+	if p.Dialect == KawPow {
+		binary.LittleEndian.PutUint64(header[KawPowNonceOffset:], KawPowNonce(header)+position)
+		return header
+	}
 	if p.Dialect == Zcash {
 		for i := range min(j.FreeBytes, 8) {
 			header[ZcashHeaderSize-j.FreeBytes+i] ^= byte(position >> (8 * i))
@@ -97,6 +109,14 @@ func (j *Job) HeaderAt(p *Protocol, position uint64) []byte {
 	binary.LittleEndian.PutUint32(header[BitcoinNonceOffset:], uint32(position))
 	return header
 }
+
+// KawPowHeader joins a pool's header hash and a nonce.
+func KawPowHeader(headerHash []byte, nonce uint64) []byte {
+	return binary.LittleEndian.AppendUint64(slices.Clip(headerHash), nonce)
+}
+
+// KawPowNonce gives the nonce of such a header.
+func KawPowNonce(header []byte) uint64 { return binary.LittleEndian.Uint64(header[KawPowNonceOffset:]) }
 
 // ExtranonceAt gives the bytes that fill the gap at a position: a big-endian count.
 func (c *Coinbase) ExtranonceAt(position uint64) []byte {

@@ -12,7 +12,21 @@ type Dialect int
 const (
 	Bitcoin Dialect = iota
 	Zcash
+	KawPow
 )
+
+// Epochs are how a coin of the dialect KawPow goes from one dataset to the next.
+type Epochs interface {
+	// CheckHeight refuses a height that no card could mine. The other methods take only those that it allows.
+	CheckHeight(height uint64) error
+	EpochAt(height uint64) uint64
+	// Expect has this process get ready to check the shares of a height, and of those soon to come. It does not wait.
+	Expect(height uint64)
+	// SeedAt is what a pool sends beside a height.
+	SeedAt(height uint64) Hash
+	// CheckSeed says, of any other seed, which algorithm the pool seems to mine.
+	CheckSeed(height uint64, seed Hash) error
+}
 
 // Protocol is what a pool or node client must know of an algorithm.
 type Protocol struct {
@@ -35,6 +49,10 @@ type Protocol struct {
 	CoinbaseHash, BranchHash func([]byte) Hash
 	// Votes marks Heavycoin's header, which ends with a vote and a reward of two bytes each.
 	Votes bool
+
+	// Epochs and PeriodBlocks belong to the dialect KawPow. The blocks of a period share a program.
+	Epochs       Epochs
+	PeriodBlocks uint64
 }
 
 // HeaderSize is the length of a header in bytes.
@@ -42,6 +60,8 @@ func (p *Protocol) HeaderSize() int {
 	switch {
 	case p.Dialect == Zcash:
 		return ZcashHeaderSize
+	case p.Dialect == KawPow:
+		return KawPowHeaderSize
 	case p.Votes:
 		return BitcoinHeaderSize + 4
 	default:

@@ -11,7 +11,7 @@ type Share struct {
 	Job      *Job
 	Position uint64
 	Header   []byte
-	// Solution is Equihash's, in the minimal encoding and without its length.
+	// Solution is Equihash's, in the minimal encoding and without its length, or KawPow's mix hash.
 	Solution []byte
 	Hash     Hash
 }

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
@@ -88,7 +87,7 @@ func selfTest(a *search.Algorithm, answers []search.KnownAnswer, searcher search
 	for i, known := range answers {
 		missing := slices.DeleteFunc(slices.Clone(known.Want), func(want search.Find) bool {
 			return slices.ContainsFunc(found[i], func(s work.Share) bool {
-				return s.Position == want.Position && bytes.Equal(s.Solution, want.Solution)
+				return search.Find{Position: s.Position, Solution: s.Solution}.Matches(want)
 			})
 		})
 		if len(missing) > a.MayMiss(len(known.Want)) {

@@ -1,12 +1,14 @@
 package worker
 
 import (
+	"cmp"
 	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 	"adit/host/internal/algo"
 	"adit/host/internal/reexec"
 	"adit/host/internal/search"
+	"adit/host/internal/work"
 )
 
 const role = "worker-process"
@@ -36,7 +39,7 @@ func ServeIfChild() {
 		}()
 		err = c.serve(orders.nap)
 	}
-	failure := &Failure{Text: err.Error(), NoMemory: cl.OutOfMemory(err), NoResources: errors.Is(err, cl.OutOfResources)}
+	failure := &Failure{Text: err.Error(), Wrong: errors.Is(err, search.ErrWrong), NoMemory: cl.OutOfMemory(err), NoResources: errors.Is(err, cl.OutOfResources)}
 	errors.As(err, &failure)
 	c.send(message{Failure: failure})
 	os.Exit(1)
@@ -99,6 +102,8 @@ func (c *child) serve(nap func(time.Duration)) error {
 	device.Nap = nap
 	device.Built = func(done, total int) { c.send(message{Progress: &Progress{Built: done, Programs: total}}) }
 	device.Logged = func(program, log string) { c.send(message{Program: program, BuildLog: log}) }
+	name := strings.TrimSuffix(work.Printable(cards[at].Name)+" at "+cards[at].PCI, " at ")
+	device.Warn = func(text string) { c.send(message{Warning: name + ": " + text}) }
 	for ; ; setup = <-c.setup {
 		if err := c.run(device, &cards[at].DeviceInfo, setup); err != nil {
 			return err
@@ -127,7 +132,8 @@ func (c *child) run(device *search.Device, info *cl.DeviceInfo, setup Setup) err
 	if free := info.FreeBytes; free > 0 && plan.MemoryBytes > free && !setup.Overcommit {
 		return &Failure{NoMemory: true, FreeBytes: free, Text: fmt.Sprintf("%s needs %d MiB, and %d are free", a.Name, plan.MemoryBytes>>20, free>>20)}
 	}
-	ready := Ready{Knobs: plan.Knobs}
+	device.MostMemory = cmp.Or(setup.MostMemory, search.MostMemory(info))
+	ready := Ready{Knobs: plan.Knobs, MostMemory: device.MostMemory}
 	if device.Profile, device.Punctual = setup.Profile, setup.Punctual; setup.Profile {
 		// Before the searcher takes its memory, which may be all there is.
 		if ready.CopyRate, err = device.CopyRate(); err != nil {

@@ -36,21 +36,31 @@ func (b *inbox) put(order Order) (dropped *Dropped) {
 	return dropped
 }
 
-// cut takes the next batch off the first task. While a self-test waits, there is none.
-func (b *inbox) cut(fit func(*work.Job, uint64) uint64) (Task, bool) {
+// cut takes the next batch off the first task. There is none while a self-test waits, or the searcher is not prepared for it.
+func (b *inbox) cut(searcher search.Searcher) (Task, bool) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if b.selfTest || len(b.tasks) == 0 {
+	if b.selfTest || len(b.tasks) == 0 || !search.Prepared(searcher, b.tasks[0].Job) {
 		return Task{}, false
 	}
 	rest := &b.tasks[0]
 	batch := *rest
-	batch.Count = min(fit(rest.Job, rest.First), rest.Count)
+	batch.Count = min(searcher.Fit(rest.Job, rest.First), rest.Count)
 	rest.First, rest.Count = rest.First+batch.Count, rest.Count-batch.Count
 	if rest.Count == 0 {
 		b.tasks = b.tasks[1:]
 	}
 	return batch, true
+}
+
+// nextJob is that of the first task, or nil.
+func (b *inbox) nextJob() *work.Job {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if len(b.tasks) == 0 {
+		return nil
+	}
+	return b.tasks[0].Job
 }
 
 func (b *inbox) takeSelfTest() (wanted bool) {
@@ -74,16 +84,24 @@ func (c *child) work(a *search.Algorithm, answers []search.KnownAnswer, searcher
 		if err := drain(&c.inbox, a, searcher, func(r *Result) { c.send(message{Report: Report{Result: r}}) }); err != nil {
 			return err
 		}
-		if !c.inbox.takeSelfTest() {
+		switch job := c.inbox.nextJob(); {
+		case c.inbox.takeSelfTest():
+			if err := selfTest(a, answers, searcher, heartbeat); err != nil {
+				return err
+			}
+			c.send(message{Report: Report{Tested: true}})
+		case job == nil:
 			if <-c.inbox.changed; len(c.setup) > 0 {
 				return nil
 			}
-			continue
+		case !search.Prepared(searcher, job):
+			// Between steps the task may be dropped, so a dataset's first batch is of the newest job.
+			step, err := searcher.(search.Preparer).Prepare(job)
+			if err != nil {
+				return err
+			}
+			c.send(message{Report: Report{Preparing: &Preparing{Step: step, Finished: search.Prepared(searcher, job)}}})
 		}
-		if err := selfTest(a, answers, searcher, heartbeat); err != nil {
-			return err
-		}
-		c.send(message{Report: Report{Tested: true}})
 	}
 }
 
@@ -101,7 +119,7 @@ func fullBatchTime(r *Result, knobs search.Knobs) time.Duration {
 // the parent for each would cost as much processor time as all the rest of its work.
 const reportEvery = 500 * time.Millisecond
 
-// drain keeps the searcher full from the inbox, until both are empty.
+// drain keeps the searcher full from the inbox, until it is empty and the inbox has no batch for it.
 func drain(from *inbox, a *search.Algorithm, searcher search.Searcher, deliver func(*Result)) error {
 	var queued []uint64 // the tasks of the batches in flight
 	var finished *Result
@@ -114,7 +132,7 @@ func drain(from *inbox, a *search.Algorithm, searcher search.Searcher, deliver f
 	last, due, nextIsDone := time.Now(), false, false
 	for {
 		for len(queued) < searcher.Depth() {
-			batch, ok := from.cut(searcher.Fit)
+			batch, ok := from.cut(searcher)
 			if !ok {
 				break
 			}

@@ -61,6 +61,8 @@ type Setup struct {
 	Algorithm string
 	Knobs     search.Knobs
 	MaxMemory uint64
+	// MostMemory, unless it is 0, is what a dataset may take. There is no smaller layout of one, so it may be more than MaxMemory.
+	MostMemory uint64
 	// Overcommit lets the plan take more than the driver says is free.
 	Overcommit bool
 	// CacheDir holds compiled programs, unless it is empty.
@@ -89,6 +91,8 @@ type Ready struct {
 	Fit uint64
 	// CopyRate is in bytes a second, read and written together. It is 0 without Setup.Profile.
 	CopyRate float64
+	// MostMemory is the Setup's, or else the card's.
+	MostMemory uint64
 }
 
 // An Order is a message to a child. Its parts are carried out in this order.
@@ -112,9 +116,17 @@ type Task struct {
 
 // A Report is a message from a ready child. Exactly one field is set.
 type Report struct {
-	Result  *Result
-	Dropped *Dropped
-	Tested  bool
+	Result    *Result
+	Dropped   *Dropped
+	Preparing *Preparing
+	Tested    bool
+}
+
+// Preparing is a step towards the first task's first batch, such as a part of its dataset. Like a batch, it is a heartbeat.
+type Preparing struct {
+	search.Step
+	// Finished marks the last step.
+	Finished bool
 }
 
 // A Result is a finished batch, or a few in a row: the next part of a task. Its finds are as yet unchecked.
@@ -176,6 +188,8 @@ type message struct {
 	Report   Report
 	// BuildLog is what the compiler said of a Program that it built.
 	Program, BuildLog string
+	// Warning is for the log.
+	Warning string
 	// TestBatch feeds the watchdog during a self-test: it is how long a batch takes.
 	TestBatch time.Duration
 }

@@ -145,6 +145,8 @@ func (p *Process) read(messages io.Reader) {
 		switch {
 		case m.Failure != nil:
 			p.end(m.Failure)
+		case m.Warning != "":
+			p.log.Warn(m.Warning)
 		case m.Report != Report{}:
 			pass(p.life, p.reports, m.Report)
 		case m.TestBatch == 0:

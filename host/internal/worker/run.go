@@ -30,7 +30,7 @@ type Run struct {
 	lastID uint64
 	// Dropping and testing say that such an order is unanswered.
 	Dropping, testing bool
-	// busySince is when the last batch finished, or an idle worker got work.
+	// busySince is when the last batch or step of preparing finished, or an idle worker got work.
 	busySince time.Time
 }
 
@@ -83,6 +83,8 @@ func (r *Run) Next(ctx context.Context, wake <-chan struct{}) (report Report, er
 		r.testing = false
 	case report.Dropped != nil && r.Dropping:
 		err = r.drop(report.Dropped.Tasks)
+	case report.Preparing != nil:
+		r.busySince = time.Now()
 	case report.Result != nil:
 		err = r.finish(report.Result)
 	default:

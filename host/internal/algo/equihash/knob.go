@@ -34,7 +34,7 @@ var knobs = []search.Knob{
 	{Name: "dropped_bits", Help: "bits of each string left for the last check", Max: 14},
 	{Name: "capacity", Help: "room in the buckets, in percent of the usual", Min: 100, Max: 400},
 	{Name: "queues", Help: "nonces solved side by side, each in memory of its own", Min: 1, Max: maxQueues},
-	{Name: "local_memory", Help: "KiB to use if the driver reports less; outside the OpenCL specification", Max: 227},
+	search.LocalMemory,
 }
 
 // writerName is the kernel that writes a layer.

@@ -13,8 +13,6 @@ const (
 	winnerWords     = 2048
 	winnerHeadWords = 2
 	winnerSlots     = winnerWords - winnerHeadWords
-	// mostNonces keeps the offsets in a batch from wrapping, the idle ones past its end too.
-	mostNonces = 1 << 31
 )
 
 // A planner adds to a plan what scans have in common.
@@ -68,7 +66,7 @@ func (p planner) addProgram(name, file string, parameters search.Defines) int {
 func (p planner) complete(s pipeline) {
 	batchSize := uint64(p.Number("batch_size", 0))
 	if s.capacity == 0 {
-		s.capacity = mostNonces
+		s.capacity = search.MostNonces
 	} else if batchSize > s.capacity {
 		p.Refuse("batch_size", "%s has memory for at most %d nonces here; 0 lets the miner choose", p.Algorithm.Name, s.capacity)
 	}

@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +14,8 @@ import (
 
 // inRuntime says whether this process has a given OpenCL runtime. If not, it runs the test again in
 // one that has, since the loader reads its settings only once, and gives what that one printed.
-func inRuntime(t *testing.T, platform string, env func() []string) (inside bool, output string) {
+// The launcher gives what `env` is to put before the test's command: settings, or another command.
+func inRuntime(t *testing.T, platform string, launcher func() []string) (inside bool, output string) {
 	t.Helper()
 	if os.Getenv("ADIT_TEST_PLATFORM") == platform {
 		return true, ""
@@ -24,8 +24,8 @@ func inRuntime(t *testing.T, platform string, env func() []string) (inside bool,
 		t.Skip("another runtime compiles every kernel anew")
 	}
 	t.Parallel()
-	command := exec.Command(os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
-	command.Env = slices.Concat(os.Environ(), env(), []string{"ADIT_TEST_PLATFORM=" + platform})
+	command := exec.Command("env", append(launcher(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")...)
+	command.Env = append(os.Environ(), "ADIT_TEST_PLATFORM="+platform)
 	out, err := command.CombinedOutput()
 	if err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
 		t.Fatalf("on %s: %v\n%s", platform, err, out)
@@ -41,6 +41,16 @@ func OnIntelRuntime(t *testing.T, env ...string) bool {
 	t.Helper()
 	inside, _ := inRuntime(t, "Intel", func() []string {
 		return append(env, "OCL_ICD_VENDORS="+filepath.Join(testenv.Extra(t, "intel-cpu"), "etc", "OpenCL", "vendors"))
+	})
+	return inside
+}
+
+// OnRusticl is inRuntime for Mesa's, on the processor.
+func OnRusticl(t *testing.T) bool {
+	t.Helper()
+	inside, _ := inRuntime(t, "rusticl", func() []string {
+		sid, _ := testenv.Sid(t)
+		return append(sid, "--as", "llvmpipe")
 	})
 	return inside
 }

@@ -88,24 +88,40 @@ func OpenPlan(tb testing.TB, device *search.Device, plan *search.Plan) search.Se
 // Pump keeps a searcher as full as a worker does, until next has no more batches.
 func Pump(tb testing.TB, s search.Searcher, next func() (search.Batch, bool), take func(search.Result)) {
 	tb.Helper()
-	for queued, more := 0, true; more || queued > 0; {
-		if more && queued < s.Depth() {
-			var batch search.Batch
-			if batch, more = next(); more {
-				if err := s.Queue(batch); err != nil {
-					tb.Fatal(err)
-				}
-				queued++
+	queued := 0
+	collectUntil := func(left int) {
+		for ; queued > left; queued-- {
+			result, err := s.Collect()
+			if err != nil {
+				tb.Fatal(err)
 			}
-			continue
+			take(result)
 		}
-		result, err := s.Collect()
-		if err != nil {
+	}
+	for batch, more := next(); more; batch, more = next() {
+		if !search.Prepared(s, batch.Job) {
+			collectUntil(0)
+			if err := Prepare(s, batch.Job); err != nil {
+				tb.Fatal(err)
+			}
+		}
+		if err := s.Queue(batch); err != nil {
 			tb.Fatal(err)
 		}
-		queued--
-		take(result)
+		queued++
+		for queued >= s.Depth() {
+			collectUntil(queued - 1)
+		}
 	}
+	collectUntil(0)
+}
+
+// Prepare takes every step that a searcher needs for a job.
+func Prepare(s search.Searcher, job *work.Job) (err error) {
+	for err == nil && !search.Prepared(s, job) {
+		_, err = s.(search.Preparer).Prepare(job)
+	}
+	return err
 }
 
 // Search runs ranges of any length, back to back, and gives each one's finds.
@@ -157,7 +173,7 @@ func CheckKnownAnswers(tb testing.TB, a *search.Algorithm, s search.Searcher) {
 	for _, known := range a.KnownAnswers {
 		got := Winners(tb, a, known.Batch, Search(tb, s, known.Batch)[0])
 		for _, find := range got {
-			if !slices.ContainsFunc(known.Want, func(want search.Find) bool { return SameFind(find, want) }) {
+			if !slices.ContainsFunc(known.Want, find.Matches) {
 				tb.Errorf("%s found %d %x, which is no known answer", a.Name, find.Position, find.Solution)
 			}
 		}
