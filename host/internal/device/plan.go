@@ -15,11 +15,7 @@ import (
 
 // Resolve lists what to try on a chosen device, for the memory that it has to spare now.
 func (m *Machine) Resolve(d *Device, a *search.Algorithm) ([]knobs.Setting, error) {
-	settings, err := m.resolveWithin(m.memoryLimit(d, d.sensors().Memory()), d, a)
-	if err == nil && m.Config.Height != nil {
-		err = m.checkHeight(d, settings[0].Plan, *m.Config.Height)
-	}
-	return settings, err
+	return m.resolveWithin(m.memoryLimit(d, d.sensors().Memory()), d, a)
 }
 
 // ResolveIdeally is Resolve for a card that has all its memory to spare. It tells what the card can mine while a worker holds it.
@@ -28,9 +24,13 @@ func (m *Machine) ResolveIdeally(d *Device, a *search.Algorithm) ([]knobs.Settin
 }
 
 func (m *Machine) resolveWithin(limit uint64, d *Device, a *search.Algorithm) ([]knobs.Setting, error) {
-	return knobs.Resolve(knobs.Request{
+	settings, err := knobs.Resolve(knobs.Request{
 		Algorithm: a, Card: d.Info, Device: d.String(), User: m.userKnobs(d, a), Saved: m.Saved, Limit: limit, Most: m.mostMemory(d), Log: m.Log,
 	})
+	if err == nil && m.Config.Height != nil {
+		err = m.checkHeight(d, settings[0].Plan, *m.Config.Height)
+	}
+	return settings, err
 }
 
 func (m *Machine) userKnobs(d *Device, a *search.Algorithm) search.Sourced {
