@@ -1,4 +1,4 @@
-// Adit is a GPU miner for Equihash and for the Groestl, SHA-256 and Keccak coins.
+// Adit is a GPU miner for Equihash and KawPow, and for the Groestl, SHA-256 and Keccak coins.
 //
 // This package holds the flags, the help and the exit codes. What a command does is in package host.
 package main
@@ -54,7 +54,7 @@ func newApp() *cli.App {
 	mine := mineCommand(s)
 	app := &cli.App{
 		Name:        "adit",
-		Usage:       "a GPU miner for Equihash and the Groestl, SHA-256 and Keccak coins",
+		Usage:       "a GPU miner for Equihash, KawPow and the Groestl, SHA-256 and Keccak coins",
 		UsageText:   "adit [COMMAND] [OPTIONS]",
 		Description: "With no command, Adit mines.\n\n" + mine.Description,
 		Version:     host.Version,

@@ -6,7 +6,7 @@ section: utils
 maintainer: The Adit authors
 license: MIT
 description: |
-  GPU miner for Equihash, Groestl, SHA-256 and Keccak coins
+  GPU miner for Equihash, KawPow, Groestl, SHA-256 and Keccak coins
   Mines on Intel Arc, AMD and NVIDIA cards through OpenCL, with no fee.
   Installing it starts nothing: its systemd units are not enabled.
 
