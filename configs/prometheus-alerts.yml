@@ -23,7 +23,7 @@ groups:
           summary: "{{ $labels.instance }} earns nothing: its /healthz says why"
 
       - alert: AditDeviceNotMining
-        expr: adit_device_mining == 0 and on (instance) adit_pool_connected == 1
+        expr: adit_device_mining == 0 and on (instance, group) adit_pool_connected == 1
         for: 5m
         labels: { severity: critical }
         annotations:

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -41,8 +42,17 @@ func TestScripts(t *testing.T) {
 			env.Vars = append(env.Vars, variables...)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "refuses": refuses},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"awaits": awaits, "exits": exits, "refuses": refuses},
 	})
+}
+
+// awaits PATTERN ARG... runs adit until its output matches.
+func awaits(ts *testscript.TestScript, _ bool, args []string) {
+	for due := time.Now().Add(5 * time.Minute); ts.Exec("adit", args[1:]...) != nil || !regexp.MustCompile(args[0]).MatchString(ts.ReadFile("stdout")); {
+		if time.Sleep(250 * time.Millisecond); time.Now().After(due) {
+			ts.Fatalf("the output never matched %#q", args[0])
+		}
+	}
 }
 
 // exits STATUS ARG... runs adit, which must end with that status.

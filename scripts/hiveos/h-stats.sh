@@ -8,6 +8,8 @@ stats=$(
   curl --silent --fail --max-time 5 --noproxy '*' "http://127.0.0.1:$CUSTOM_API_PORT/api/v1/summary" | jq --compact-output '
     def whole: if . then . + 0.5 | floor else null end;
     def from_hex: explode | reduce .[] as $c (0; 16 * . + $c - (if $c > 57 then 87 else 48 end));
+    # HiveOS adds up the rates, so it is shown only the cards of the first algorithm.
+    .algorithm as $first | .devices |= map(select(.algorithm == $first)) |
     {
       hs: [.devices[].rate],
       hs_units: "hs",

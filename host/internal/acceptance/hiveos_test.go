@@ -81,8 +81,9 @@ func TestHiveOSStatsOfCards(t *testing.T) {
 	testenv.Tool(t, "curl")
 	miner := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `{"version": "1.2.3", "algorithm": "equihash144_5", "uptime_seconds": 61.7, "shares": {"accepted": 9, "rejected": 1},
-			"devices": [{"rate": 70.5, "pci": "0000:0a:00.0", "celsius": 66.6, "fan_percent": 54.9},
-				{"rate": 54.5, "pci": "0000:c1:00.0", "celsius": 50, "fan_percent": null}]}`)
+			"devices": [{"algorithm": "equihash144_5", "rate": 70.5, "pci": "0000:0a:00.0", "celsius": 66.6, "fan_percent": 54.9},
+				{"algorithm": "myr-gr", "rate": 2e8, "pci": "0000:0b:00.0"},
+				{"algorithm": "equihash144_5", "rate": 54.5, "pci": "0000:c1:00.0", "celsius": 50, "fan_percent": null}]}`)
 	}))
 	defer miner.Close()
 	_, port, err := net.SplitHostPort(miner.Listener.Addr().String())

@@ -52,6 +52,26 @@ func startDaemon(t *testing.T, flags ...string) string {
 	return port
 }
 
+// usualCache is the variable for PoCL's own cache, which the tests of the kernels fill with the same programs.
+func usualCache(t *testing.T) string {
+	t.Helper()
+	cache, err := os.UserCacheDir()
+	check(t, err)
+	return "POCL_CACHE_DIR=" + filepath.Join(cache, "pocl", "kcache")
+}
+
+// verdictsOf counts the shares that a third-party pool has accepted, and the others.
+func verdictsOf(printed string) (accepted, refused int) {
+	for _, verdict := range thirdPartyVerdict.FindAllStringSubmatch(printed, -1) {
+		if verdict[1] == "accepted" {
+			accepted++
+		} else {
+			refused++
+		}
+	}
+	return accepted, refused
+}
+
 // mineShares runs the miner to so many accepted shares, and gives its log. The pool must have refused
 // no share but the probes.
 func mineShares(t *testing.T, printed func() string, port string, shares, probes int, flags ...string) string {
@@ -59,17 +79,10 @@ func mineShares(t *testing.T, printed func() string, port string, shares, probes
 	flags = append(flags, "-o", "stratum+tcp://127.0.0.1:"+port, "-u", "WALLET.rig", "-p", "x", "--shares-limit", strconv.Itoa(shares))
 	// These pools send one job and no more, however long the kernels take to compile.
 	miner := outside(t, builtMiner(t), append(flags, "--timeout", "3600")...)
-	// The tests of the kernels fill PoCL's usual cache with the same programs.
-	cache, err := os.UserCacheDir()
-	check(t, err)
-	miner.Env = append(miner.Env, "POCL_CACHE_DIR="+filepath.Join(cache, "pocl", "kcache"))
+	miner.Env = append(miner.Env, usualCache(t))
 	log := run(t, miner)
-	verdicts := map[bool]int{}
-	for _, verdict := range thirdPartyVerdict.FindAllStringSubmatch(printed(), -1) {
-		verdicts[verdict[1] == "accepted"]++
-	}
-	if verdicts[true] != shares || verdicts[false] != probes {
-		t.Fatalf("the pool accepted %d shares and refused %d, want %d and %d\n%s", verdicts[true], verdicts[false], shares, probes, log)
+	if accepted, refused := verdictsOf(printed()); accepted != shares || refused != probes {
+		t.Fatalf("the pool accepted %d shares and refused %d, want %d and %d\n%s", accepted, refused, shares, probes, log)
 	}
 	wantText(t, log, fmt.Sprintf("%d accepted, 0 rejected, 0 stale", shares))
 	return log

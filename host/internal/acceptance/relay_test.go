@@ -58,7 +58,12 @@ const manyShares = 1 << 15
 // hashes or, with 0, as many as give a few a second.
 func newRelay(t *testing.T, tries float64) *relay {
 	t.Helper()
-	algorithm, err := algo.Lookup(cheap)
+	return newRelayOf(t, cheap, tries)
+}
+
+func newRelayOf(t *testing.T, name string, tries float64) *relay {
+	t.Helper()
+	algorithm, err := algo.Lookup(name)
 	check(t, err)
 	pool, err := demopool.Start(demopool.Config{Algorithm: algorithm, JobInterval: 500 * time.Millisecond, CPU: true, Tries: tries})
 	check(t, err)

@@ -158,7 +158,7 @@ func (l *layout) startLines(version string) (lines []string) {
 			for _, card := range g.cards {
 				devices = append(devices, card.Device)
 			}
-			line += fmt.Sprintf(", in %v of %s", &g.Group.Group, numbered(devices))
+			line = fmt.Sprintf("%v (%s): %s", &g.Group.Group, numbered(devices), line)
 		}
 		lines = append(lines, line)
 	}

@@ -28,7 +28,7 @@ func TestNodesPasswordGoesToNoPool(t *testing.T) {
 }
 
 func TestExampleConfigsHavePoolsToMine(t *testing.T) {
-	for _, name := range []string{"bitcoin-gold.toml", "mixed-rig.toml", "solo.toml"} {
+	for _, name := range []string{"bitcoin-gold.toml", "mixed-rig.toml", "solo.toml", "two-coins.toml"} {
 		c, err := config.Load(filepath.Join(testenv.Root(), "configs", name), nil)
 		if err == nil {
 			err = minerOf(c).check(c)

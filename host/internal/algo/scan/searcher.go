@@ -45,7 +45,9 @@ func open(session *search.Session, description pipeline, protocol *work.Protocol
 }
 
 // room ends with a header's last nonce.
-func (s *searcher) room(_ *work.Job, first uint64) uint64 { return min(s.capacity, 1<<32-first%(1<<32)) }
+func (s *searcher) room(_ *work.Job, first uint64) uint64 {
+	return min(s.capacity, 1<<32-first%(1<<32))
+}
 
 func (s *searcher) launch(readback *search.Readback, batch search.Batch) error {
 	header := s.prepare(batch.Job.HeaderAt(s.protocol, batch.First>>32<<32))

@@ -1,22 +1,14 @@
 // The chart of each device's rate over time, drawn in SVG at the size that it has on the screen.
 
+import { magnitudeOf } from "./text.js";
+
 /** @typedef {{time: string, rates: number[]}} Sample */
 
 /**
  * The colour of a device's line. Steps of the golden angle keep neighbours apart, however many there are.
- * @param {number} position
+ * @param {number} index
  */
-export const colourOf = (position) => `hsl(${(32 + position * 137.5) % 360} 72% var(--line-lightness))`;
-
-/**
- * The power of 1000 in which to write a number, and its letter.
- * @param {number} value
- * @returns {[number, string]}
- */
-export function magnitudeOf(value) {
-  const power = Math.min(Math.max(Math.floor(Math.log10(value) / 3), 0), 4);
-  return [1000 ** power, ["", "k", "M", "G", "T"][power]];
-}
+export const colourOf = (index) => `hsl(${(32 + index * 137.5) % 360} 72% var(--line-lightness))`;
 
 /**
  * @param {string} name
@@ -43,8 +35,9 @@ function roundStep(least) {
  * Draws the samples, and gives the letter of the magnitude in which the axis counts.
  * @param {Element} svg
  * @param {Sample[]} samples oldest first; at least one
+ * @param {number[]} devices the indices that their rates belong to
  */
-export function drawChart(svg, samples) {
+export function drawChart(svg, samples, devices) {
   const { width, height } = svg.getBoundingClientRect();
   const [left, right, top, bottom] = [42, width - 2, 10, height - 22];
   const end = Date.parse(samples[samples.length - 1].time);
@@ -64,17 +57,18 @@ export function drawChart(svg, samples) {
     shapes.push(shape("text", { x: left - 8, y: level + 4, "text-anchor": "end" }, label));
   }
   const room = (span / (right - left)) * 90;
-  const seconds = [5, 10, 30, 60, 120, 300, 600, 900].find((s) => s * 1000 >= room) ?? 1800;
+  const seconds = [5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600].find((s) => s * 1000 >= room) ?? 43200;
   for (let ago = 0; ago * 1000 <= span; ago += seconds) {
-    const label = ago === 0 ? "now" : seconds < 60 ? `−${ago} s` : `−${ago / 60} min`;
+    const label = ago === 0 ? "now" : seconds < 60 ? `−${ago} s` : seconds < 3600 ? `−${ago / 60} min` : `−${ago / 3600} h`;
     shapes.push(shape("text", { x: x(end - ago * 1000), y: height - 4, "text-anchor": ago ? "middle" : "end" }, label));
   }
-  samples[0].rates.forEach((_, position) => {
+  devices.forEach((index, position) => {
     const points = samples.map((sample) => `${x(Date.parse(sample.time)).toFixed(1)},${y(sample.rates[position]).toFixed(1)}`);
     const line = shape("polyline", { points: points.join(" ") });
-    line.style.stroke = colourOf(position);
+    line.style.stroke = colourOf(index);
     shapes.push(line);
   });
+  svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
   svg.replaceChildren(...shapes);
   return letter;
 }
