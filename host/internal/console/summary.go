@@ -34,7 +34,7 @@ func (c *Console) Summary(w io.Writer, s *rig.Snapshot) error {
 // minedLines has one for each algorithm that each group has mined, and one for the whole if those are several.
 func minedLines(s *rig.Snapshot) (lines []string) {
 	totals, uptime := s.Totals, s.Uptime.Round(time.Second)
-	if uptime < 10*time.Second {
+	if s.Uptime < time.Second {
 		uptime = s.Uptime.Round(time.Second / 100)
 	}
 	if len(totals) == 0 {
