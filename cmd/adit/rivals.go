@@ -74,7 +74,7 @@ var rivals = []rival{
 
 	// The work on a card.
 	{"i intensity", matches(`^(3[3-9]|[4-9]\d|100)\b`), dropped("Adit fits its batches to each card's speed")},
-	{"l", matches(`^(auto|[A-Z]?\d+x\d+.*|\d+)$`), dropped(choosesKnobs)},
+	{"l", matches(`^(auto|[A-Z]?\d+x\d+.*)$`), dropped(choosesKnobs)},
 	{"launch-config L lookup-gap texture-cache no-autotune mode keepfree k kernel gpu-intensity gpu-boost gpu-threads ocX oc1 oc2", nil, dropped(choosesKnobs)},
 	{"t threads cpu-threads cpu_threads cpu-affinity cpu-priority cuda-schedule no-cl computemode rebuild-defect U G cuda opencl", nil,
 		dropped("Adit runs one process for each device that -d chooses")},
@@ -95,6 +95,7 @@ var rivals = []rival{
 	{"api-port api-bind-http telemetry webport", nil, becomes("api", "Adit's figures have a form of their own")},
 	{"api-enable api-remote api-allow api-groups api-mcast api-read-only apihost", nil,
 		dropped("the APIs are read-only; give --api or --ccminer-api a whole address, such as 0.0.0.0:4068")},
+	{"l", matches(`^\d+$`), dropped(logs)},
 	{"l log-path", nil, becomes("log-file", "")},
 	{"log logs S syslog syslog-prefix", nil, dropped("use --log-file FILE; under systemd the journal has the log")},
 	{"P protocol-dump log_stratum", nil, dropped("use --debug")},

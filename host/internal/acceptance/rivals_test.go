@@ -35,7 +35,9 @@ type standIn struct {
 	algorithm, address string
 	// certificate is the file that has a miner trust the door.
 	certificate string
-	lastLogin   atomic.Value
+	// probes is how many shares a miner may spend on finding the pool's multiplier.
+	probes    int
+	lastLogin atomic.Value
 }
 
 func newStandIn(t *testing.T, algorithm, personal string, encrypted bool) *standIn {
@@ -46,7 +48,7 @@ func newStandIn(t *testing.T, algorithm, personal string, encrypted bool) *stand
 	if len(personal) == len(config.Personal) {
 		config.Personal = work.Personal([]byte(personal))
 	}
-	s := &standIn{algorithm: a.Name, certificate: t.TempDir() + "/pool.pem"}
+	s := &standIn{algorithm: a.Name, probes: len(a.Protocol.HigherMultipliers), certificate: t.TempDir() + "/pool.pem"}
 	s.Pool, err = demopool.Start(config)
 	check(t, err)
 	t.Cleanup(s.Close)
@@ -117,7 +119,7 @@ func (s *standIn) serves(t *testing.T, line, login string) {
 	}
 	_, _ = miner.Process.Kill(), miner.Wait()
 	wantText(t, log.String(), " "+s.algorithm, end)
-	if s.login() != login || s.Counts().Invalid > 0 {
+	if s.login() != login || s.Counts().Invalid > s.probes {
 		t.Errorf("%s: the pool got the login %q, want %q; its counts are %+v", line, s.login(), login, s.Counts())
 	}
 }
