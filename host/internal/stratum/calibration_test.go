@@ -180,6 +180,31 @@ func TestFaultsDoNotMisleadTheSearch(t *testing.T) {
 	}
 }
 
+func TestOneVagueRefusalSettlesNothing(t *testing.T) {
+	for _, accepting := range []bool{true, false} {
+		config := Config{Protocol: &work.Protocol{Multiplier: 128, HigherMultipliers: []float64{256}}}
+		m := newMultiplierSearch(&config)
+		if accepting {
+			m.learnFromShare(accepted)
+		}
+		if m.learnFromProbe(invalid, false); m.found || m.probe(1) != 0 {
+			t.Fatalf("after a refusal: %+v", m)
+		}
+		if m.learnFromShare(accepted); m.found || m.probe(1) != 2 {
+			t.Fatalf("after the next share: %+v", m)
+		}
+		// The fault has passed. This pool gives no reason for refusing the control share either.
+		m.learnFromProbe(accepted, false)
+		if m.learnFromProbe(invalid, false); m.found || m.factor != 2 {
+			t.Fatalf("after the control share: %+v", m)
+		}
+		m.learnFromShare(accepted)
+		if m.learnFromProbe(invalid, false); !m.found || m.factor != 2 {
+			t.Errorf("after its repeat: %+v", m)
+		}
+	}
+}
+
 // At the lowest multiplier this pool would get a share a day, so only probes can show that it is well again.
 func TestSearchOutlastsALongFault(t *testing.T) {
 	pool := &simPool{multiplier: 65536, fault: callsWeak, quiet: true, replies: pong}

@@ -21,19 +21,22 @@ const (
 // control share that none allows tells whether it accepts anything.
 //
 // The search cannot wait for an ordinary share, which at the lowest multiplier may take days. But a
-// refusal counts only beside an accepted share, for the pool may be refusing everything.
+// refusal counts only beside an accepted share, for the pool may be refusing everything. One that
+// does not blame the difficulty may be a passing fault, and counts only if it is repeated after an accepted share.
 type multiplierSearch struct {
 	// factors are the higher multipliers over the lowest. The pool has accepted a probe for `passed` of them.
 	factors []float64
 	passed  int
 
-	// factor is the answer, and 1 until that is found.
+	// factor is the answer, or the best that is known until that is found.
 	factor                 float64
 	found, acceptsAnything bool
 
 	// accepting says that the last verdict was an acceptance, and failing that an ordinary share has
 	// been lost since the last one. refused says that a probe has been refused, and nothing judged since.
 	accepting, failing, refused bool
+	// vague says that the last refusal did not blame the difficulty, and doubted that one such has counted.
+	vague, doubted bool
 	// spent says that the search has ended without an answer, for too many lost probes.
 	spent     bool
 	lost      int
@@ -84,16 +87,17 @@ func (m *multiplierSearch) learnFromProbe(a answer, outdated bool) {
 		return
 	}
 	if a != accepted {
-		m.lost++
+		m.lost, m.vague = m.lost+1, a != lowDifficulty
 	}
 	switch {
 	case outdated:
 	case a == accepted:
-		m.passed, m.accepting, m.refused = m.passed+1, true, false
+		m.passed, m.accepting, m.refused, m.doubted = m.passed+1, true, false, false
 		m.found = m.passed > len(m.factors)
 		m.acceptsAnything = m.found
 	case a.mayBeWeak() && m.accepting:
 		m.conclude()
+		m.nextProbe = time.Now().Add(lastProbePause)
 	default:
 		m.accepting, m.refused, m.nextProbe = false, a.mayBeWeak(), time.Now().Add(firstProbePause<<(m.lost-1))
 	}
@@ -111,7 +115,7 @@ func (m *multiplierSearch) learnFromShare(a answer) {
 }
 
 func (m *multiplierSearch) conclude() {
-	if m.found, m.refused = true, false; m.passed > 0 {
+	if m.found, m.refused, m.doubted = !m.vague || m.doubted, false, true; m.passed > 0 {
 		m.factor = m.factors[m.passed-1]
 	}
 }
