@@ -66,7 +66,7 @@ type fakeNode struct {
 	down  bool
 	// extra is laid over each template, where nil takes a field away.
 	extra object
-	// answers replace those of a method, or of "proposal". An *rpcError is sent as one.
+	// answers replace those of a method, or of "proposal" or a "junk" block. An *rpcError is sent as one, and 403 as the status.
 	answers object
 	// before hears of each call, by the same names.
 	before    func(method string)
@@ -115,6 +115,9 @@ func (f *fakeNode) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		call.Method = map[bool]string{true: "longpoll", false: call.Method}[asked.LongPollID != ""]
 		call.Method = map[bool]string{true: "proposal", false: call.Method}[asked.Mode == "proposal"]
 	}
+	if call.Method == "submitblock" && string(call.Params[0]) == `"00"` {
+		call.Method = "junk"
+	}
 	f.Lock()
 	defer f.Unlock()
 	if f.down {
@@ -131,6 +134,10 @@ func (f *fakeNode) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	result, replaced := f.answers[call.Method]
 	if !replaced {
 		result = f.answer(call.Method, call.Params)
+	}
+	if result == http.StatusForbidden {
+		w.WriteHeader(http.StatusForbidden)
+		return
 	}
 	answer := object{"result": result}
 	if failure, ok := result.(*rpcError); ok {
@@ -154,6 +161,8 @@ func (f *fakeNode) answer(method string, params []json.RawMessage) any {
 		return template
 	case "proposal":
 		return nil
+	case "junk":
+		return &rpcError{codeUndecodable, "Block decode failed"}
 	case "getblockhash":
 		var height int
 		if json.Unmarshal(params[0], &height) != nil || height >= len(f.ids) {

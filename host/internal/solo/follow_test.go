@@ -25,7 +25,7 @@ func TestTheTipIsFollowedByWhitelistedCallsThatHoldNoThread(t *testing.T) {
 	m.expect(m.submit(m.jobAt(2), 0), work.Accepted)
 	m.jobAt(3)
 	node.with(func() {
-		allowed := []string{"getblocktemplate", "proposal", "submitblock", "getblockhash", "getblockchaininfo", "getnetworkinfo", "validateaddress"}
+		allowed := []string{"getblocktemplate", "proposal", "submitblock", "junk", "getblockhash", "getblockchaininfo", "getnetworkinfo", "validateaddress"}
 		for method := range node.calls {
 			if !slices.Contains(allowed, method) {
 				t.Errorf("the node was asked by %s", method)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -69,7 +70,20 @@ func (n *Node) identify(ctx context.Context) (*chain, error) {
 	if c.pay, err = c.payScript(wanted.Address); err != nil {
 		return nil, refusal{err}
 	}
-	return c, n.confirmAddress(ctx, c)
+	if err := n.confirmAddress(ctx, c); err != nil {
+		return nil, err
+	}
+	return c, n.confirmSubmission(ctx)
+}
+
+// confirmSubmission offers a byte that is no block. A node may give templates and yet forbid submitblock,
+// which would otherwise show only when a block is lost.
+func (n *Node) confirmSubmission(ctx context.Context) error {
+	err := n.rpc.call(ctx, new(json.RawMessage), "submitblock", "00")
+	if _, forbidden := errors.AsType[refusal](err); forbidden || codeOf(err) == codeMethodNotFound {
+		return refuse("it takes no blocks by submitblock: %w", err)
+	}
+	return nil
 }
 
 // ask calls a method that a node may lack, and then leaves the result as it is.

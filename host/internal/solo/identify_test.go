@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -145,6 +146,8 @@ func TestNodesRefusedBeforeMining(t *testing.T) {
 		{network: "Bitcoin mainnet", answers: object{"getnetworkinfo": object{"subversion": "/Bitcoin Cash Node:27/"}}, extra: object{"weightlimit": nil}, want: "Bitcoin Cash Node:27 serves a fork"},
 		{network: "Bitcoin mainnet", answers: object{"getblockhash": missing}, want: "name it with --coin"},
 		{network: "Bitcoin mainnet", answers: object{"getblockhash": missing}, change: func(c *Config) { c.Coin = "Bitcoin" }},
+		{network: "Bitcoin mainnet", answers: object{"junk": http.StatusForbidden}, want: "takes no blocks by submitblock: the node forbids"},
+		{network: "Bitcoin mainnet", answers: object{"junk": missing}, want: "takes no blocks"},
 		{network: "Bitcoin mainnet", answers: object{"validateaddress": object{"isvalid": false}}, want: "does not take --coinbase-addr"},
 		{network: "Bitcoin mainnet", answers: object{"validateaddress": object{"isvalid": true, "scriptPubKey": "51"}}, want: "does not take --coinbase-addr"},
 		{network: "Bitcoin mainnet", answers: object{"proposal": "bad-cb-minerfund"}, want: "(bad-cb-minerfund)"},

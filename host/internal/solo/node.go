@@ -54,7 +54,7 @@ type timing struct {
 	login time.Duration
 	// gap is the least time between two templates.
 	gap time.Duration
-	// outage is how long the last job is mined after the node stops answering.
+	// outage is how long the last job is mined after the node stops answering, and a block is sent to one that refuses the call.
 	outage time.Duration
 	// firstRetry grows to lastRetry while the node does not answer.
 	firstRetry, lastRetry time.Duration

@@ -29,7 +29,10 @@ const (
 // The error codes that Bitcoin Core's relatives and btcd share.
 const (
 	codeInvalidParameter = -8
+	codeNoPeers          = -9
+	codeSyncing          = -10
 	codeUndecodable      = -22
+	codeStarting         = -28
 	codeMethodNotFound   = -32601
 )
 

@@ -3,6 +3,7 @@ package solo
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -133,7 +134,8 @@ func (box *outbox) resendSaved(on *network) {
 	}
 }
 
-// send offers a block until the node answers or the outbox closes.
+// send offers a block until the node judges it or the outbox closes. If the node goes on failing the call itself, the block
+// counts as rejected, and stays on disk for the next start.
 func (box *outbox) send(b *block) work.Verdict {
 	defer box.known.Delete(b.ID)
 	unanswered := work.Verdict{Outcome: work.Unanswered, Reason: sentLater}
@@ -143,12 +145,18 @@ func (box *outbox) send(b *block) work.Verdict {
 	default:
 		return unanswered
 	}
-	retry := box.timing.backOff()
+	retry, failing := box.timing.backOff(), time.Now()
 	for first := true; ; first = false {
 		verdict, err := box.offer(b)
 		if err == nil {
 			box.settle(b, verdict)
 			return verdict
+		}
+		if !failsCall(err) {
+			failing = time.Now()
+		} else if time.Since(failing) > box.timing.outage {
+			box.config.Log.Warnf("%v is refused: %v; %s", b, err, sentLater)
+			return work.Verdict{Outcome: work.Rejected, Reason: err.Error()}
 		}
 		if first {
 			box.config.Log.Warnf("node %s: %v; %v is sent again until it answers", box.rpc.shownURL, err, b)
@@ -158,6 +166,12 @@ func (box *outbox) send(b *block) work.Verdict {
 			return unanswered
 		}
 	}
+}
+
+// failsCall says that an error comes from a node that is up and ready.
+func failsCall(err error) bool {
+	_, forbidden := errors.AsType[refusal](err)
+	return forbidden || !slices.Contains([]int{0, codeNoPeers, codeSyncing, codeStarting}, codeOf(err))
 }
 
 // offer sends a block once. An error means that the node has not judged it.

@@ -1,10 +1,12 @@
 package solo
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"adit/host/internal/work"
 )
@@ -92,6 +94,19 @@ func TestABlockIsSentUntilTheNodeJudgesIt(t *testing.T) {
 	node.with(func() { delete(node.answers, "submitblock") })
 	m.expect(verdict, work.Accepted)
 	m.jobAt(2)
+}
+
+func TestABlockWhoseCallKeepsFailingIsRejectedAndKept(t *testing.T) {
+	for _, answer := range []any{http.StatusForbidden, &rpcError{-25, "Disk space is too low"}} {
+		node := newFakeNode(t, "Bitcoin regtest")
+		node.answers["submitblock"] = answer
+		m := newMiner(t, node.URL, nil)
+		m.timing.outage = 50 * time.Millisecond
+		m.expect(m.submit(m.start().jobAt(1), 0), work.Rejected)
+		if m.saved("pending") != 1 {
+			t.Errorf("after %v the block is not kept:\n%s", answer, m.said())
+		}
+	}
 }
 
 func TestTheNextRunSendsWhatWasLeft(t *testing.T) {
