@@ -45,6 +45,9 @@ func (c Coin) refined(settings []Setting) (Coin, error) {
 	if settings = named(settings, coinOptions...); len(settings) == 0 {
 		return c, nil
 	}
+	if c.Name != "" && len(named(settings, "algo", "coin")) == 0 {
+		settings = append([]Setting{{Name: "coin", Value: c.Name}}, settings...)
+	}
 	var own Config
 	if err := own.apply(settings); err != nil {
 		return c, err

@@ -37,7 +37,7 @@ func TestGroups(t *testing.T) {
 			"default [] sha256d a:1 me secret\narc [intel !2] groestl b:1 own",
 		},
 		"a backup names its own coin": {
-			arc + "coin = 'BTG'\nuser = 'me'\n[[group.pool]]\nurl = 'a:1'\n[[group.pool]]\nurl = 'b:1'\nalgo = 'myr-gr'\n[[group.pool]]\nurl = 'c:1'\npers = 'BitcoinZ'", "",
+			arc + "coin = 'BTG'\nuser = 'me'\n[[group.pool]]\nurl = 'a:1'\n[[group.pool]]\nurl = 'b:1'\nalgo = 'myr-gr'\n[[group.pool]]\nurl = 'c:1'\nalgo = '144_5'\npers = 'BitcoinZ'", "",
 			"arc [intel !2] equihash144_5 BgoldPoW a:1 me\narc [intel !2] myr-gr b:1 me\narc [intel !2] equihash144_5 BitcoinZ c:1 me",
 		},
 		"also with no group": {

@@ -78,10 +78,8 @@ func cutLogin(text string) (rest string, login *url.Userinfo) {
 // checkSharedPassword refuses `-o A -u alice -p SECRET -o B -u bob`: a flag that is given once holds
 // for all pools, and there it reads as one user's.
 func checkSharedPassword(flags []Setting, pools []Pool) error {
-	passwords, plain := named(flags, "pass"), spellOut(flags...)
-	firstUser := slices.IndexFunc(plain, is("user"))
-	if len(passwords) != 1 || passwords[0].Value == NoPassword || len(named(flags, "user")) == 0 || len(named(plain[firstUser:], "url")) == 0 ||
-		named(flags, "url", "user", "userpass", "pass")[0].Name == "pass" {
+	passwords := named(flags, "pass")
+	if len(passwords) != 1 || passwords[0].Value == NoPassword || !besideOneUser(flags) {
 		return nil
 	}
 	users := map[string]bool{}
@@ -95,4 +93,15 @@ func checkSharedPassword(flags []Setting, pools []Pool) error {
 			"give each pool its own -p (x for none), or put one for all before the first pool"))
 	}
 	return nil
+}
+
+// besideOneUser says that the only -p stands between two users, or in a line that gives each pool its own flags.
+func besideOneUser(flags []Setting) bool {
+	namesUser := func(part []Setting) bool { return slices.ContainsFunc(spellOut(part...), is("user")) }
+	if at := slices.IndexFunc(flags, is("pass")); namesUser(flags[:at]) && namesUser(flags[at:]) {
+		return true
+	}
+	plain := spellOut(flags...)
+	return slices.ContainsFunc(flags, is("user")) && slices.ContainsFunc(plain[slices.IndexFunc(plain, is("user")):], is("url")) &&
+		named(flags, "url", "user", "userpass", "pass")[0].Name != "pass"
 }

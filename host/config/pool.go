@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -30,7 +31,7 @@ type Pool struct {
 }
 
 // settlePools gives each pool the file's top-level settings, then its own, then the flags. Pools on
-// the command line replace the file's.
+// the command line replace the file's, and one that the file has too keeps its settings.
 func (c *Config) settlePools(file *file, flags []Setting) error {
 	var typed [][]Setting
 	for _, list := range named(flags, "url") {
@@ -54,12 +55,15 @@ func (c *Config) settlePools(file *file, flags []Setting) error {
 	pools := make([]Pool, len(typed))
 	for i := range pools {
 		pools[i].Coin = c.Coin
-		stored, err := file.top, error(nil)
+		stored, at, err := file.top, i, error(nil)
 		if replaced {
+			at = slices.IndexFunc(file.pools, func(own []Setting) bool { return sameURL(own, typed[i]) })
+		}
+		if at < 0 {
 			stored, err = file.settingsFor(typed[i])
 		} else if len(file.pools) > 0 {
-			stored = slices.Concat(file.top, file.pools[i])
-			pools[i].Coin, err = c.Coin.refined(file.pools[i])
+			stored = slices.Concat(file.top, file.pools[at])
+			pools[i].Coin, err = c.Coin.refined(file.pools[at])
 		}
 		if err := cmp.Or(err, pools[i].apply(slices.Concat(stored, typed[i]))); err != nil {
 			return err
@@ -69,6 +73,12 @@ func (c *Config) settlePools(file *file, flags []Setting) error {
 		c.poolDefaults = pools[0]
 	}
 	return checkSharedPassword(flags, c.Pools)
+}
+
+func sameURL(a, b []Setting) bool {
+	return slices.EqualFunc(named(a, "url"), named(b, "url"), func(x, y Setting) bool {
+		return strings.EqualFold(strings.TrimSpace(x.Value), strings.TrimSpace(y.Value))
+	})
 }
 
 // dealFlags adds to each pool's settings the flags that are meant for it.
