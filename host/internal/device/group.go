@@ -57,9 +57,11 @@ func (m *Machine) deal(problems []string, hasCard func() bool) error {
 
 func includes(pattern string) bool { return !excludes(pattern) }
 
-// NamesAny says that some patterns ask for certain devices, and not just for whichever there are.
+// NamesAny says that some patterns ask for certain devices, and not just for whichever there are, or a vendor has.
 func NamesAny(patterns []string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return includes(pattern) && pattern != "all" })
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		return includes(pattern) && !slices.Contains([]string{"all", "intel", "amd", "nvidia"}, pattern)
+	})
 }
 
 // claim gives each [[group]] the devices that it names, and the default group those of its own that are left.

@@ -86,3 +86,11 @@ func TestOwnerSelectsDevicesOrGroups(t *testing.T) {
 		}
 	}
 }
+
+func TestAVendorsNameDoesNotAskForItsProcessor(t *testing.T) {
+	for pattern, want := range map[string]bool{"cpu": true, "0": true, "epyc": true, "amd": false, "all": false, "!1": false} {
+		if NamesAny([]string{pattern}) != want {
+			t.Errorf("%s: want %v", pattern, want)
+		}
+	}
+}
