@@ -3,7 +3,7 @@
 // and stopped once one of those serves again. Of the project it imports only work.
 //
 // A List chooses whose job is mined (failover.go). Each member runs one source and passes shares to
-// it (member.go), and keeps a record of its verdicts (record.go).
+// it (member.go), and keeps a record of its verdicts (record.go) and a tally of its losses (tally.go).
 package failover
 
 import (
@@ -200,6 +200,9 @@ func (l *List) failure() error {
 // choose makes the best member active, and brings the sink up to date with its status and job.
 func (l *List) choose() {
 	for _, m := range l.members {
+		if m.tally.lossy() && l.earning() {
+			continue
+		}
 		if m.working() && (m == l.active || !l.active.working() || m.settled()) {
 			l.activate(m)
 			break
@@ -210,6 +213,9 @@ func (l *List) choose() {
 	status.Backup = m != l.members[0]
 	if status.Problem == "" && m.record.suspect && !m.earning() {
 		status.Problem, status.Rejecting = m.record.diagnosis(), !l.earning()
+	}
+	if status.Problem == "" && m.tally.lossy() {
+		status.Problem, status.Lossy = m.tally.diagnosis, !l.earning()
 	}
 	if status != l.status {
 		l.status = status
@@ -233,6 +239,8 @@ func (l *List) activate(m *member) {
 		l.log.Infof("trying %s again", m.status.URL)
 	case back:
 		l.log.Infof("going back to %s", m.status.URL)
+	case from.tally.lossy():
+		l.log.Warnf("%s loses most shares; switching to %s", from.status.URL, m.status.URL)
 	case from.record.suspect:
 		l.log.Warnf("%s has accepted no share; switching to %s", from.status.URL, m.status.URL)
 	default:

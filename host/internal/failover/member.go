@@ -38,6 +38,7 @@ type member struct {
 	startSerial uint64
 
 	record record
+	tally  tally
 	// queue holds the shares that wait for a trial's outcome. Pending ones wait for the source's verdict.
 	queue   []submission
 	pending int
@@ -78,11 +79,13 @@ func (m *member) working() bool { return m.job != nil && m.stopped.Err() == nil 
 
 // earning says that the member works, and is believed to pay. A node is believed on a good template,
 // since the next block may take months.
-func (m *member) earning() bool { return m.working() && (!m.record.suspect || m.status.Solo) }
+func (m *member) earning() bool {
+	return m.working() && !m.tally.lossy() && (!m.record.suspect || m.status.Solo)
+}
 
 // wanting says that the member needs a stand-in.
 func (m *member) wanting() bool {
-	if m.record.failures > 0 {
+	if m.record.failures > 0 || m.tally.lossy() {
 		return !m.earning()
 	}
 	return !m.working() && (m.failure != nil || m.running() && time.Since(m.since) > grace)
@@ -179,9 +182,15 @@ func (m *member) route(s submission) (call func()) {
 // judge takes a verdict into the record, and says what that changes.
 func (m *member) judge(verdict work.Verdict, sent time.Time) {
 	verdict.Blameless = verdict.Blameless || m.stopped.Err() != nil
-	before := m.record
+	before, wasLossy := m.record, m.tally.lossy()
 	m.record.add(verdict, sent)
+	if m.tally.add(verdict); m.record.failures > 0 || m.status.Solo {
+		// The record deals with a source that accepts nothing, and a node's blocks are too few to tally.
+		m.tally = tally{}
+	}
 	switch log, url := m.list.log, m.status.URL; {
+	case m.tally.lossy() && !wasLossy:
+		log.Warnf("%s: %s", url, m.tally.diagnosis)
 	case before.suspect && !m.record.suspect:
 		log.Infof("%s accepts shares again", url)
 	case m.record.failures > before.failures:

@@ -29,6 +29,11 @@ const (
 	slowRigPause = 6 * time.Hour
 )
 
+// nextPause follows a trial that has failed after holding the devices for so long.
+func nextPause(last, held time.Duration) time.Duration {
+	return max(firstPause, min(2*last, longestPause), min(trialCost*held, slowRigPause))
+}
+
 // A record is what a source has done since it last accepted a share. A run of lost shares makes it
 // suspect. Then it rests, and each start of it is a trial: the first comes at once, and the others
 // after pauses. One accepted share clears the record.
@@ -92,7 +97,7 @@ func (r *record) add(verdict work.Verdict, sent time.Time) {
 		r.lose(verdict, sent)
 		if r.unjudged--; r.resting() {
 			r.failures, r.failed = r.failures+1, time.Now()
-			r.pause = max(firstPause, min(2*r.pause, longestPause), min(trialCost*r.held, slowRigPause))
+			r.pause = nextPause(r.pause, r.held)
 		}
 	default:
 		r.lose(verdict, sent)

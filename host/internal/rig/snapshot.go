@@ -183,6 +183,8 @@ func (g *Group) Trouble() string {
 		return ""
 	case g.Pool.Rejecting:
 		return "the pool accepts no shares: " + g.Pool.Problem
+	case g.Pool.Lossy:
+		return "the pool loses most shares: " + g.Pool.Problem
 	case !g.Pool.Connected:
 		return strings.TrimSuffix("not connected to a pool: "+g.Pool.Problem, ": ")
 	case !slices.ContainsFunc(g.Devices, func(d Device) bool { return d.State == Mining }):

@@ -65,6 +65,27 @@ func TestPoolThatAcceptsNothingIsLeftAndTriedAgain(t *testing.T) {
 	}
 }
 
+func TestPoolThatLosesMostSharesGivesWayToABackup(t *testing.T) {
+	first, backup := &simPool{staleChance: 0.85}, new(simPool)
+	(&world{rate: 4, pools: []*simPool{first, backup}}).run(t, func(w *world) {
+		if w.pass(30 * time.Minute); w.verdicts[work.Accepted] < w.found*9/10 {
+			t.Errorf("%d of %d shares were accepted", w.verdicts[work.Accepted], w.found)
+		}
+		first.staleChance, first.accepted = 0, 0
+		w.await(time.Hour, "going back", func() bool { return first.accepted > 200 })
+	})
+}
+
+func TestLonePoolThatLosesMostSharesIsMinedAndBlamed(t *testing.T) {
+	pool := &simPool{staleChance: 0.8}
+	(&world{rate: 10, pools: []*simPool{pool}}).run(t, func(w *world) {
+		w.await(2*time.Minute, "the diagnosis", func() bool { return w.status.Lossy && strings.Contains(w.status.Problem, "were not accepted") })
+		pool.staleChance = 0
+		w.await(2*time.Minute, "the recovery", func() bool { return w.status.Problem == "" && !w.status.Lossy })
+		w.expectFullCredit(pool, 2)
+	})
+}
+
 func TestLonePoolThatAcceptsNothing(t *testing.T) {
 	pool := &simPool{fault: callsStale}
 	(&world{rate: 100, pools: []*simPool{pool}}).run(t, func(w *world) {

@@ -63,6 +63,8 @@ type Status struct {
 	Connected bool
 	// Rejecting says that the source accepts no shares, and that no other stands in for it.
 	Rejecting bool
+	// Lossy says that it loses most shares, and that no other stands in for it.
+	Lossy bool
 	// Problem is why there is no connection, no work or no accepted share, if that is known.
 	Problem string
 	// Message is the pool's last message to its miners.
