@@ -22,13 +22,12 @@ typedef struct {
     global const uint4 *origin[BUFFERS];
 } shared_t;
 
-// What all lanes work with.
+// What a lane works with. It has no padding; see CLEAR.
 typedef struct {
-    local shared_t *shared;
-    local uint *mailboxes;
     dataset_t dataset;
-    l1_t l1;
-    uint lane;
+    local shared_t *shared;
+    local uint *mailboxes, *l1;
+    uint one, lane;
 } lane_t;
 
 // Where sub-groups are too narrow, or there are none, lanes meet at a barrier and use a mailbox.
@@ -71,45 +70,60 @@ INLINE uint4 read_row(const lane_t *self, uint row, uint part)
 #endif
 }
 
+// A lane's part in one hash.
+typedef struct {
+    uint mix[REGISTERS];
+    uint4 row;
+} hash_t;
+
 // Asks for the lane's part of the round's row, and meanwhile runs the steps that do without it.
-INLINE uint4 begin_round(const lane_t *self, uint mix[REGISTERS], uint round, uint hash)
+INLINE void begin_round(const lane_t *self, hash_t *hash, uint round, uint which)
 {
-    uint row = from_lane(self, mix[0], round, round * HASHES + hash) % ROWS;
-    uint4 words = read_row(self, row, (self->lane ^ round) % HASH_LANES);
+    uint row = from_lane(self, hash->mix[0], round, round * HASHES + which) % ROWS;
+    hash->row = read_row(self, row, (self->lane ^ round) % HASH_LANES);
 #if LANES_PTX // or the assembler may put the load off
     sync_lanes();
 #endif
-    run_steps(mix, self->l1);
-    return words;
+    run_steps(hash->mix, self->l1, self->one);
 }
 
-// Serves the nonces of the work-items from `owner` on.
+INLINE void begin_hash(const lane_t *self, hash_t *hash, uint owner, uint which)
+{
+    fill_registers(hash->mix, self->shared->state[0][owner + which], self->shared->state[1][owner + which], self->lane);
+    begin_round(self, hash, 0, which);
+}
+
+// A round ends just before its row is first used, so that no compiler moves that use ahead of the other steps.
+INLINE void next_round(const lane_t *self, hash_t *hash, uint round, uint which)
+{
+    merge_row(hash->mix, hash->row);
+    begin_round(self, hash, round, which);
+}
+
+INLINE void end_hash(const lane_t *self, hash_t *hash, uint owner, uint which)
+{
+    merge_row(hash->mix, hash->row);
+    uint folded = fold_registers(hash->mix), other = from_lane(self, folded, self->lane + MIX_WORDS, which);
+    if (self->lane < MIX_WORDS)
+        self->shared->state[SEED_WORDS + self->lane][owner + which] = mix_word(folded, other);
+}
+
+// Serves the nonces of the work-items from `owner` on. Rusticl would not unroll a loop over the two.
 INLINE void run_hashes(const lane_t *self, uint owner)
 {
-    local shared_t *shared = self->shared;
-    uint mix[HASHES][REGISTERS];
-    uint4 row[HASHES];
-    UNROLL
-    for (uint hash = 0; hash < HASHES; hash++) {
-        fill_registers(mix[hash], shared->state[0][owner + hash], shared->state[1][owner + hash], self->lane);
-        row[hash] = begin_round(self, mix[hash], 0, hash);
-    }
-    // The loop turns just before a row is first used, so that no compiler moves that use ahead of the other steps.
+    hash_t first, second;
+    begin_hash(self, &first, owner, 0);
+    if (HASHES > 1)
+        begin_hash(self, &second, owner, 1);
     UNROLL_BY(UNROLLED_ROUNDS)
     for (uint round = 1; round < ROUNDS; round++) {
-        UNROLL
-        for (uint hash = 0; hash < HASHES; hash++) {
-            merge_row(mix[hash], row[hash]);
-            row[hash] = begin_round(self, mix[hash], round, hash);
-        }
+        next_round(self, &first, round, 0);
+        if (HASHES > 1)
+            next_round(self, &second, round, 1);
     }
-    UNROLL
-    for (uint hash = 0; hash < HASHES; hash++) {
-        merge_row(mix[hash], row[hash]);
-        uint folded = fold_registers(mix[hash]), other = from_lane(self, folded, self->lane + MIX_WORDS, hash);
-        if (self->lane < MIX_WORDS)
-            shared->state[SEED_WORDS + self->lane][owner + hash] = mix_word(folded, other);
-    }
+    end_hash(self, &first, owner, 0);
+    if (HASHES > 1)
+        end_hash(self, &second, owner, 1);
     sync_lanes();
 }
 
@@ -158,7 +172,7 @@ search(global winners_t *winners, job_t job, DATASET_BUFFERS)
     local uint mailboxes[LANE_WIDTH >= HASH_LANES ? 1 : 2 * LOCAL_SIZE];
     // Where a sub-group is one hash, the compiler can see that its lanes share a seed, and keeps one copy.
     uint me = lane_ordered_id(), lane = LANE_WIDTH == HASH_LANES ? lane_id() : me % HASH_LANES;
-    lane_t self = {&shared, mailboxes, DATASET, {shared.l1 + me % L1_COPIES, job.one}, lane};
+    lane_t self = {DATASET, &shared, mailboxes, shared.l1 + me % L1_COPIES, job.one, lane};
     fill_shared(&shared, self.dataset);
 
     uint offset = get_group_id(0) * LOCAL_SIZE + me;

@@ -12,7 +12,7 @@
 
 typedef struct {
     global const uint4 *words;
-    uint items;
+    size_t items; // so that there is no padding; see CLEAR
 } cache_t;
 
 INLINE void keccak512_of_item(uint item[ITEM_WORDS])
@@ -32,7 +32,7 @@ INLINE void add_cache_item(uint item[ITEM_WORDS], cache_t cache, uint number)
 {
     UNROLL
     for (uint i = 0; i < ITEM_WORDS; i += 4) {
-        uint4 parent = cache.words[number % cache.items * (ITEM_WORDS / 4) + i / 4];
+        uint4 parent = cache.words[number % (uint)cache.items * (ITEM_WORDS / 4) + i / 4];
         item[i] = item[i] * FNV_PRIME ^ parent.x, item[i + 1] = item[i + 1] * FNV_PRIME ^ parent.y;
         item[i + 2] = item[i + 2] * FNV_PRIME ^ parent.z, item[i + 3] = item[i + 3] * FNV_PRIME ^ parent.w;
     }

@@ -3,28 +3,23 @@
 
 #include "kawpow/lane.cl"
 
-#define FROM_L1(to, selector, a) mix[to] = merge(selector, mix[to], look_up(l1, mix[a]));
+#define FROM_L1(to, selector, a) mix[to] = merge(selector, mix[to], look_up(l1, one, mix[a]));
 #define FROM_OPERATION(to, selector, operation, a, b) mix[to] = merge(selector, mix[to], operate(operation, mix[a], mix[b]));
 #define FROM_ROW(to, selector, word) mix[to] = merge(selector, mix[to], row.s##word);
 
-// A lane's copy of L1.
-typedef struct {
-    local const uint *words;
-    uint one; // 1, which the compiler does not know
-} l1_t;
-
-INLINE uint look_up(l1_t l1, uint number)
+// `l1` is the lane's copy, and `one` is 1, which the compiler does not know.
+INLINE uint look_up(local const uint *l1, uint one, uint number)
 {
 #if ISA_PTX && PTX_ARCH >= 90 // whose loads cannot scale an index, so the second pipe does; see multiply_add
-    uint value, address = multiply_add(number % L1_WORDS, 4 * L1_COPIES * l1.one, (uint)(size_t)l1.words);
+    uint value, address = multiply_add(number % L1_WORDS, 4 * L1_COPIES * one, (uint)(size_t)l1);
     __asm__ volatile("ld.shared.u32 %0, [%1];" : "=r"(value) : "r"(address));
     return value;
 #else
-    return l1.words[number % L1_WORDS * L1_COPIES];
+    return l1[number % L1_WORDS * L1_COPIES];
 #endif
 }
 
-INLINE void run_steps(uint mix[REGISTERS], l1_t l1)
+INLINE void run_steps(uint mix[REGISTERS], local const uint *l1, uint one)
 {
     STEPS
 }
