@@ -147,6 +147,7 @@ func (b *benchmark) result() (report.Result, error) {
 		return result, fmt.Errorf("%v: %w", b.Device, err)
 	}
 	b.Log.Infof("device %d: the CPU verified %d results of %s over %.0f nonces", b.Index, b.stopwatch.winners, a.Name, b.stopwatch.nonces.Total.Done)
+	b.Log.Debugf("device %d: the longest batch took %v", b.Index, b.stopwatch.longest.Round(10*time.Microsecond))
 	return result, nil
 }
 

@@ -43,6 +43,8 @@ type stopwatch struct {
 	due              float64
 	winners, invalid uint64
 	kernels          []report.Kernel
+	// longest is the time of the slowest batch, which shows a stall.
+	longest time.Duration
 }
 
 // newStopwatch makes one of so many that run at once.
@@ -80,7 +82,7 @@ func (s *stopwatch) add(batch rig.Batch) {
 
 func (s *stopwatch) count(b rig.Batch) {
 	s.nonces.Add(float64(b.Count), b.Busy)
-	s.winners += uint64(len(b.Shares))
+	s.winners, s.longest = s.winners+uint64(len(b.Shares)), max(s.longest, b.Longest)
 	s.due += float64(b.Count) * s.algorithm.FindsDue(b.Job)
 	for _, launch := range b.Launches {
 		at := slices.IndexFunc(s.kernels, func(k report.Kernel) bool { return k.Name == launch.Kernel })

@@ -17,8 +17,10 @@ const (
 	// aheadTime is how long before an epoch its light cache is made.
 	aheadTime = time.Hour
 
-	// The epochs from firstSmallEpoch on lie past all real heights. They have the sizes of `small`, for the self-test.
-	firstSmallEpoch = 1 << 32
+	// Past all real heights lie small epochs, for the self-test. They have the sizes of `small`, and the same
+	// periods on every chain, so that relatives share that test's programs.
+	firstSmallEpoch   = 1 << 32
+	smallEpochPeriods = 2500
 )
 
 var small = progpow.Params{CacheBytes: 32 << 10, CacheGrowth: 1 << 10, DatasetBytes: 256 << 10, DatasetGrowth: 16 << 10}
@@ -33,7 +35,7 @@ type chain struct {
 }
 
 func (c *chain) EpochAt(height uint64) uint64 {
-	if number := height / c.EpochBlocks; number >= firstSmallEpoch {
+	if number := c.PeriodAt(height) / smallEpochPeriods; number >= firstSmallEpoch {
 		return number
 	}
 	return c.Params.EpochAt(height)

@@ -33,8 +33,8 @@ var (
 	firo = &chain{
 		Params: progpow.FiroPoW, name: "firopow", summary: "FiroPoW: Firo", blockTime: 150 * time.Second,
 		known: []uint64{
-			42, 43, 48, 58, 72, 117, 128, 138, 148, 226, 242, 243, 260, 318, 363, 387, 463, 497, 527, 539, 607, 609, 617, 700, 750, 783,
-			791, 938, 947, 954, 962, 998, 1000, 1040, 1068, 1088, 1142, 1159, 1171, 1273, 1297, 1348,
+			16, 70, 234, 250, 264, 270, 334, 342, 344, 358, 359, 381, 387, 458, 465, 510, 574, 647, 698, 771, 849, 888, 891, 897, 1184,
+			1198, 1223, 1230, 1238, 1336, 1356,
 		},
 	}
 )
@@ -103,7 +103,7 @@ const (
 	fewKnown, manyKnown = 131, 1411
 )
 
-func (c *chain) knownHeight() uint64 { return firstSmallEpoch * c.EpochBlocks }
+func (c *chain) knownHeight() uint64 { return firstSmallEpoch * smallEpochPeriods * c.PeriodBlocks }
 
 // knownAnswers cross from one high word of the nonce to the next.
 func (c *chain) knownAnswers(count uint64) []search.KnownAnswer {

@@ -52,19 +52,19 @@ func testKernels(t *testing.T, c *chain, settings ...string) {
 			plan, s := open(t, device, c, knobs)
 			a.KnownAnswers = plan.KnownAnswers
 			searchtest.CheckKnownAnswers(t, a, s)
-			wantExactFinds(t, c, s, batchAt(c.knownHeight()+c.EpochBlocks+17, 49))
+			wantExactFinds(t, c, s, batchAt(c.knownHeight()+c.PeriodBlocks*(smallEpochPeriods+5), 49))
 		})
 	}
 }
 
 func TestKernels(t *testing.T) {
 	t.Parallel()
-	testKernels(t, ravencoin, "variant=light", "variant=stored", "variant=stored buffers=8 nonces_at_once=2 l1_copies=2 local_size=64")
+	testKernels(t, ravencoin, "variant=light", "variant=stored buffers=8 nonces_at_once=2 l1_copies=2 local_size=64")
 	testKernels(t, firo, "variant=light")
 }
 
 func TestKernelsOnIntelsRuntime(t *testing.T) {
-	if searchtest.OnIntelRuntime(t) {
+	if searchtest.OnIntelRuntime(t, searchtest.RolledUp) {
 		testKernels(t, ravencoin, "variant=light", "variant=stored buffers=2", "variant=stored sub_group_size=32 resident=1 local_size=64")
 	}
 }
@@ -76,7 +76,6 @@ func TestKernelsOnRusticl(t *testing.T) {
 }
 
 func TestPeriodsAndEpochsFollowOneAnother(t *testing.T) {
-	t.Parallel()
 	device := searchtest.OpenDevice(t)
 	plan, opened := open(t, device, ravencoin, "variant=stored local_size=32")
 	s := opened.(*storedSearcher)
@@ -141,7 +140,7 @@ func TestWrongProgramsAndDatasetsNeverMine(t *testing.T) {
 
 func TestMoreWinnersThanSlots(t *testing.T) {
 	t.Parallel()
-	_, s := open(t, searchtest.OpenDevice(t), ravencoin, "variant=stored batch_size=1000")
+	_, s := open(t, searchtest.OpenDevice(t), ravencoin, "variant=stored local_size=32 batch_size=1000")
 	job := &work.Job{Header: make([]byte, work.KawPowHeaderSize), Height: ravencoin.knownHeight(), Target: work.EasiestTarget()}
 	finds := searchtest.Search(t, s, search.Batch{Job: job, Count: 700})[0]
 	if len(finds) != 700 || !searchtest.SameFind(finds[699], ravencoin.wantedOf(search.Batch{Job: job, First: 699, Count: 1})[0]) {

@@ -206,15 +206,14 @@ func (s *storedSearcher) Fit(job *work.Job, first uint64) uint64 {
 	return fit
 }
 
-// Queue also sees to the next period, except in a timed trial.
+// Queue then sees to the next period, while the card has the most to get on with. A timed trial does without.
 func (s *storedSearcher) Queue(batch search.Batch) error {
-	if height := batch.Job.Height; height != s.known.height && !s.Device.Punctual {
-		s.release(height)
-		if err := s.advance(height + s.chain.PeriodBlocks); err != nil {
-			return err
-		}
+	height := batch.Job.Height
+	if err := s.Scanner.Queue(batch); err != nil || height == s.known.height || s.Device.Punctual {
+		return err
 	}
-	return s.Scanner.Queue(batch)
+	s.release(height)
+	return s.advance(height + s.chain.PeriodBlocks)
 }
 
 func (s *storedSearcher) launch(readback *search.Readback, batch search.Batch) error {
