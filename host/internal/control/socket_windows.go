@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"net"
 	"strings"
 
@@ -25,16 +24,15 @@ func pipeName(path string) string {
 }
 
 func listen(path string) (net.Listener, error) {
+	if conn, err := dial(context.Background(), path); err == nil {
+		return nil, errors.Join(errTaken, conn.Close())
+	}
 	user, err := windows.GetCurrentProcessToken().GetTokenUser()
 	if err != nil {
 		return nil, err
 	}
 	// The list grants all access to this user and to the administrators, and inherits nothing.
-	listener, err := winio.ListenPipe(pipeName(path), &winio.PipeConfig{SecurityDescriptor: "D:P(A;;GA;;;" + user.User.Sid.String() + ")(A;;GA;;;BA)"})
-	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrExist) {
-		return nil, errTaken
-	}
-	return listener, err
+	return winio.ListenPipe(pipeName(path), &winio.PipeConfig{SecurityDescriptor: "D:P(A;;GA;;;" + user.User.Sid.String() + ")(A;;GA;;;BA)"})
 }
 
 func dial(ctx context.Context, path string) (net.Conn, error) {
