@@ -45,6 +45,11 @@ func adit(t *testing.T, args ...string) *exec.Cmd {
 // ask gives a command all its lines at once, as saved on Windows.
 func ask[T any](t *testing.T, lines []T, args ...string) []vector {
 	t.Helper()
+	return askFor[vector](t, lines, args...)
+}
+
+func askFor[Answer, T any](t *testing.T, lines []T, args ...string) []Answer {
+	t.Helper()
 	input := bytes.NewBufferString("\ufeff")
 	for _, line := range lines {
 		text, err := json.Marshal(line)
@@ -56,7 +61,7 @@ func ask[T any](t *testing.T, lines []T, args ...string) []vector {
 	command := adit(t, args...)
 	command.Stdin, command.Stderr = input, t.Output()
 	output, err := command.Output()
-	var answers []vector
+	var answers []Answer
 	if err != nil || json.Unmarshal([]byte("["+strings.ReplaceAll(strings.TrimSpace(string(output)), "\n", ",")+"]"), &answers) != nil || len(answers) != len(lines) {
 		t.Fatalf("adit %v: %v, and %d answers to %d lines", args, err, len(answers), len(lines))
 	}
@@ -83,6 +88,26 @@ func TestVerifyGivesTheHashesOfRealBlocks(t *testing.T) {
 			if slices.Reverse(got.Hash); !got.Valid || !bytes.Equal(got.Hash, blocks[i].BlockHash) {
 				t.Errorf("%s, block %d: %+v", name, i, got)
 			}
+		}
+	}
+}
+
+// The plain Go code's own test has the later epochs, whose light caches take seconds.
+func TestKawPowVectorsThroughVerifyAndSolve(t *testing.T) {
+	var file struct{ Cases []map[string]any }
+	testenv.ReadShared(t, "vectors/kawpow.json", &file)
+	cases := slices.DeleteFunc(file.Cases, func(c map[string]any) bool { return c["epoch"] != 0.0 })
+	for i, got := range askFor[map[string]any](t, cases, "verify", "-a", "kawpow") {
+		if got["hash"] != cases[i]["final_hash"] || got["mix_hash"] != cases[i]["mix_hash"] {
+			t.Errorf("%s: %v", cases[i]["name"], got)
+		}
+	}
+	for _, c := range cases {
+		c["target"], c["first_nonce"], c["count"] = c["final_hash"], c["nonce"], 1
+	}
+	for i, got := range askFor[struct{ Nonces []any }](t, cases, "solve", "-a", "kawpow") {
+		if !slices.Equal(got.Nonces, []any{cases[i]["nonce"]}) {
+			t.Errorf("%s: %v", cases[i]["name"], got)
 		}
 	}
 }

@@ -108,7 +108,7 @@ type fakeWorker struct {
 	finished *worker.Result
 }
 
-func (w *fakeWorker) Ready() worker.Ready           { return worker.Ready{Fit: 1} }
+func (w *fakeWorker) Ready() worker.Ready           { return worker.Ready{Fit: 1, MostMemory: fakeMemory} }
 func (w *fakeWorker) Reports() <-chan worker.Report { return w.reports }
 func (w *fakeWorker) Err() error                    { return context.Cause(w.Context) }
 func (w *fakeWorker) Close()                        { w.end(context.Canceled) }

@@ -18,6 +18,8 @@ const (
 
 	// batchTime is twice the usual, since a card's last hashes leave most of it idle for as long as sixteen take.
 	batchTime = 30 * time.Millisecond
+	// compilingBatchTime outlasts the tenth of a second for which NVIDIA's driver seems to take no launch during a build.
+	compilingBatchTime = 4 * batchTime
 	// stepTime is the length of a step of preparing.
 	stepTime = 50 * time.Millisecond
 )

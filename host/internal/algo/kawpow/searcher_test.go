@@ -92,6 +92,17 @@ func TestPeriodsAndEpochsFollowOneAnother(t *testing.T) {
 		t.Errorf("in epoch %d, %d programs are held", s.dataset.Number, len(s.programs))
 	}
 
+	// While the driver compiles, batches are longer.
+	<-s.programFor(lastSmall + 4).done
+	s.Pacer.SecondsEach = 1e-7
+	hard := &work.Job{Header: make([]byte, work.KawPowHeaderSize)}
+	usual := s.Fit(hard, 0)
+	s.builder.done = make(chan struct{})
+	if longer := s.Fit(hard, 0); longer < 3*usual {
+		t.Errorf("a batch has %d nonces, and usually %d", longer, usual)
+	}
+	close(s.builder.done)
+
 	// A self-test leaves the dataset alone, and the next searcher takes it over.
 	dataset := s.dataset
 	searchtest.CheckKnownAnswers(t, ravencoin.algorithm(), s)

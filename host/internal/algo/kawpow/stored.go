@@ -197,8 +197,12 @@ func (s *storedSearcher) check(p *program) error {
 	return nil
 }
 
-// Fit keeps the batches of the last resort short, whatever the pacer has learnt from other programs.
+// Fit gives the card more to get on with while the driver compiles. It keeps the batches of the last resort short,
+// whatever the pacer has learnt from other programs.
 func (s *storedSearcher) Fit(job *work.Job, first uint64) uint64 {
+	if s.Pacer.BatchTime = batchTime; s.compiling() != nil {
+		s.Pacer.BatchTime = compilingBatchTime
+	}
 	fit := s.Scanner.Fit(job, first)
 	if p := s.programFor(job.Height); p != nil && p.form != s.form && !p.form.Optimizes {
 		return min(fit, uint64(p.form.least()))
