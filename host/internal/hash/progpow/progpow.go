@@ -106,10 +106,12 @@ func Seed(epoch uint64) (seed [32]byte) {
 }
 
 func primeBelow(n uint64) uint64 {
-	// Below 2^64 the test is exact.
-	for n--; !new(big.Int).SetUint64(n).ProbablyPrime(0); n-- {
+	for {
+		// Below 2^64 the test is exact.
+		if n--; new(big.Int).SetUint64(n).ProbablyPrime(0) {
+			return n
+		}
 	}
-	return n
 }
 
 // Mix runs a period's program for a nonce. It takes some milliseconds, nearly all of them in working out rows.
