@@ -115,7 +115,7 @@ need_extras() {
   jobs+=($!)
   need_sid &
   jobs+=($!)
-  (need_conda intel-cpu intel-opencl-rt && need_conda nvml cuda-nvml-dev || [[ ${CI-} != true ]]) &
+  ({ need_conda intel-cpu intel-opencl-rt && need_conda nvml cuda-nvml-dev; } || [[ ${CI-} != true ]]) &
   jobs+=($!)
   GOBIN=$extras/counterparts/bin need_go_tool github.com/btcsuite/btcd@v0.26.2
   need_nfpm
