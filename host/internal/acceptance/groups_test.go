@@ -219,7 +219,7 @@ func TestReloadsPausesAndPoolFaultsLoseNoCountAndLeakNothing(t *testing.T) {
 		case 9:
 			pool.setRefusal([]*refusal{nil, nil, rejectShares, staleShares}[random.IntN(4)])
 		}
-		time.Sleep(time.Duration(random.IntN(100)) * time.Millisecond)
+		time.Sleep(time.Duration(random.IntN(60)) * time.Millisecond)
 	}
 
 	for _, relay := range relays {
