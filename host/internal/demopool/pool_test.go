@@ -43,7 +43,9 @@ func newBench(t *testing.T, name string, config Config) *bench {
 	if err != nil {
 		t.Fatal(err)
 	}
-	config.Algorithm = algorithm
+	if config.Algorithm = algorithm; algorithm.Dataset != nil && testing.Short() {
+		t.Skip("under the race detector a light cache takes many seconds")
+	}
 	b := &bench{T: t, algorithm: algorithm, jobs: make(chan *work.Job, 10000)}
 	if b.pool, err = Start(config); err != nil {
 		t.Fatal(err)
