@@ -1,6 +1,7 @@
 package miner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -24,12 +25,12 @@ type cards struct {
 
 	mutex   sync.Mutex
 	present *device.Machine
-	// latest has the algorithm that each device was last prepared for.
+	// latest has the algorithm that each device of the layout was last prepared for, or will be first.
 	latest map[*device.Device]*search.Algorithm
 }
 
 func newCards(tuner tune.Tuner, m *device.Machine, ready func()) *cards {
-	return &cards{tuner: tune.First{Tuner: tuner}, ready: sync.OnceFunc(ready), present: m, latest: map[*device.Device]*search.Algorithm{}}
+	return &cards{tuner: tune.First{Tuner: tuner}, ready: sync.OnceFunc(ready), present: m}
 }
 
 func (c *cards) machine() *device.Machine {
@@ -38,18 +39,21 @@ func (c *cards) machine() *device.Machine {
 	return c.present
 }
 
-// use brings in a config's limits.
-func (c *cards) use(m *device.Machine) {
+// use brings in a layout's limits, and lifts those of the devices that it leaves out.
+func (c *cards) use(l *layout) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.present = m
-	for d, a := range c.latest {
-		if slices.Contains(m.Chosen, d) {
-			m.Limit(d, a)
-		} else {
-			m.Release(d)
-			delete(c.latest, d)
+	before := c.latest
+	c.present, c.latest = l.machine, map[*device.Device]*search.Algorithm{}
+	for _, g := range l.groups {
+		for _, d := range g.devices() {
+			c.latest[d] = cmp.Or(before[d], g.coin().Algorithm)
+			c.present.Limit(d, c.latest[d])
+			delete(before, d)
 		}
+	}
+	for d := range before {
+		c.present.Release(d)
 	}
 }
 
@@ -57,7 +61,7 @@ func (c *cards) limit(d *device.Device, a *search.Algorithm) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	// A reload may just have taken it out.
-	if slices.Contains(c.present.Chosen, d) {
+	if c.latest[d] != nil {
 		c.latest[d] = a
 		c.present.Limit(d, a)
 	}

@@ -130,6 +130,16 @@ func (s *session) connect(g *group, recipes []recipe) error {
 	return nil
 }
 
+// coin is that of the best pool.
+func (g *group) coin() config.Coin { return g.sources[0].pool.Coin }
+
+func (g *group) devices() (devices []*device.Device) {
+	for _, card := range g.cards {
+		devices = append(devices, card.Device)
+	}
+	return devices
+}
+
 func (g *group) workSources() (sources []work.Source) {
 	for _, s := range g.sources {
 		sources = append(sources, s)
@@ -142,7 +152,7 @@ func (l *layout) rigConfig() rig.Config {
 	whole := rig.Config{Algorithms: algo.All(), SharesLimit: c.SharesLimit, SelfTestEvery: c.SelfTestInterval, Quiet: c.Quiet}
 	for _, g := range l.groups {
 		whole.Groups = append(whole.Groups, rig.GroupConfig{
-			Name: g.Name, Source: g.list, Pools: len(g.sources), Algorithm: g.sources[0].pool.Coin.Algorithm, Cards: g.cards,
+			Name: g.Name, Source: g.list, Pools: len(g.sources), Algorithm: g.coin().Algorithm, Cards: g.cards,
 			OnlyCPU: g.OnlyCPU() && !device.NamesAny(slices.Concat(g.Devices, c.TypedDevices())) && !c.Demo,
 		})
 	}
@@ -152,13 +162,9 @@ func (l *layout) rigConfig() rig.Config {
 // startLines say what each group mines while its best pool serves.
 func (l *layout) startLines(version string) (lines []string) {
 	for _, g := range l.groups {
-		line := fmt.Sprintf("Adit %s mines %s", version, describe(g.sources[0].pool.Coin))
+		line := fmt.Sprintf("Adit %s mines %s", version, describe(g.coin()))
 		if len(l.groups) > 1 || g.Place != "" {
-			var devices []*device.Device
-			for _, card := range g.cards {
-				devices = append(devices, card.Device)
-			}
-			line = fmt.Sprintf("%v (%s): %s", &g.Group.Group, numbered(devices), line)
+			line = fmt.Sprintf("%v (%s): %s", &g.Group.Group, numbered(g.devices()), line)
 		}
 		lines = append(lines, line)
 	}

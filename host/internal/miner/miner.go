@@ -142,12 +142,12 @@ func (s *session) adopt(next *layout) error {
 		}
 		return err
 	}
-	s.cards.use(next.machine)
+	s.cards.use(next)
 	s.rig.Configure(next.rigConfig())
 	for _, g := range next.groups {
 		g.list.Replace(g.workSources()...)
+		s.followSensors(g.devices())
 	}
-	s.followSensors(next.machine.Chosen)
 	for _, line := range next.startLines(s.Version) {
 		s.journal.Info(line)
 	}
