@@ -20,10 +20,10 @@ import (
 func (m *Miner) CheckPools() error { return m.checkPools(m.Config) }
 
 func (m *Miner) checkPools(c *config.Config) error {
+	if err := keepNodePasswords(c.AllPools()); err != nil {
+		return err
+	}
 	for _, g := range c.Groups() {
-		if err := keepNodePasswords(g.Pools); err != nil {
-			return inGroup(g, err)
-		}
 		for i, pool := range g.Pools {
 			pool.Coin = orDefault(pool.Coin)
 			switch _, err := m.client(m.Screen.Log, pool, nil); {
@@ -56,15 +56,21 @@ func orDefault(coin config.Coin) config.Coin {
 	return coin
 }
 
-// keepNodePasswords refuses to send a pool the password of a node, as one -p for both would.
+// keepNodePasswords refuses to send a pool the password of a node, as one -p for both would, or one at the top of a file.
 func keepNodePasswords(pools []config.Pool) error {
+	name := func(i int) string {
+		if pools[i].Place != "" {
+			return "the pool of " + pools[i].Place
+		}
+		return fmt.Sprint("pool ", i+1)
+	}
 	for i, node := range pools {
 		if !solo.IsURL(node.URL) || node.CookieFile != "" || cmp.Or(node.Pass, config.NoPassword) == config.NoPassword {
 			continue
 		}
 		leaks := func(p config.Pool) bool { return !solo.IsURL(p.URL) && p.Pass == node.Pass }
 		if at := slices.IndexFunc(pools, leaks); at >= 0 {
-			return config.Errorf("pool %d would be sent the password of the node that is pool %d; give each its own user and password, or the node --cookie-file", at+1, i+1)
+			return config.Errorf("%s would be sent the password of the node that is %s; give each its own user and password, or the node --cookie-file", name(at), name(i))
 		}
 	}
 	return nil

@@ -1,7 +1,9 @@
 package miner
 
 import (
+	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"adit/host/config"
@@ -24,6 +26,26 @@ func TestNodesPasswordGoesToNoPool(t *testing.T) {
 		if err := keepNodePasswords(c.pools); (err != nil) != c.refused {
 			t.Errorf("%s: %v", name, err)
 		}
+	}
+}
+
+func TestNodesPasswordGoesToNoOtherGroup(t *testing.T) {
+	c, err := new(config.Config).Reload("rig.toml", []byte(`algo = "sha256d"
+		user = "rpc"
+		pass = "secret"
+		[[pool]]
+		url = "http://127.0.0.1:1"
+		[[group]]
+		name = "b"
+		devices = "1"
+		[[group.pool]]
+		url = "127.0.0.1:2"
+		user = "WALLET"`))
+	if err == nil {
+		err = minerOf(c).check(c)
+	}
+	if text := fmt.Sprint(err); !config.IsMistake(err) || !strings.Contains(text, "line 10") || !strings.Contains(text, "would be sent the password of the node") {
+		t.Error(err)
 	}
 }
 
