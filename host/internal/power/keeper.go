@@ -86,7 +86,8 @@ func (k *keeper) set(wishes []wish) (answer state) {
 	return answer
 }
 
-var pciAddress = regexp.MustCompile(`^[0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]$`)
+// pciAddress allows one spelling of each. With two records of a card, the second would put back what the first had set.
+var pciAddress = regexp.MustCompile(`^([1-9a-f][0-9a-f]{0,3})?[0-9a-f]{4}:[0-9a-f]{2}:[01][0-9a-f]\.[0-7]$`)
 
 func (k *keeper) grant(w wish) (remarks []remark) {
 	r, err := k.record(w.Card)
@@ -119,10 +120,16 @@ func (k *keeper) record(card Card) (r *record, err error) {
 	if !pciAddress.MatchString(card.PCI) {
 		return nil, errors.New("it is no card, or its driver gives no PCI address")
 	}
-	if r = k.held[card.PCI]; r == nil {
-		if r, err = openRecord(k.folder, k.boot, card); err == nil {
-			k.held[card.PCI] = r
-		}
+	if r = k.held[card.PCI]; r != nil {
+		return r, nil
+	}
+	// A record's lock file stays, so a caller must not get one for each address that it can think of.
+	controls := k.controls(card)
+	if none, is := controls[0].(lacking); is && controls[1] == none && !slices.Contains(recorded(k.folder), card.PCI) {
+		return nil, none.error
+	}
+	if r, err = openRecord(k.folder, k.boot, card); err == nil {
+		k.held[card.PCI] = r
 	}
 	return r, err
 }

@@ -5,9 +5,11 @@ import (
 	"io/fs"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 )
 
 const address = "0000:fe:00.0"
@@ -66,7 +68,7 @@ func TestEachDriverIsLoweredAndPutBack(t *testing.T) {
 		{"RX 6600, undervolted", Limits{60, 1200}, "power1_cap 94000000|s 0 1200|s 1 1200|c", "!the power limit is 94 W, down from 120 W; the card allows no less"},
 		{"RX 7600S, overdrive off", Limits{80, 2000}, "", "!the power limit stays at 95 W; the card allows no less\n!cannot set the highest core clock: amdgpu offers that only with overdrive"},
 		{"RX 9070 XT", Limits{250, 900}, "power1_cap 250000000", "!cannot set the highest core clock: this card takes only an offset"},
-		{"HD 7870", Limits{Watts: 100}, "", "!cannot set the power limit: Adit can do that for"},
+		{"HD 7870", Limits{Watts: 100}, "", "!no limit is set: Adit can do that for"},
 		{"A380 under i915", Limits{-1, 1 << 40}, "", "-1 W is out of range"},
 		{"xe, limit off", Limits{Watts: 4096}, "", "4096 W is out of range"},
 	} {
@@ -166,5 +168,23 @@ func TestNothingIsSetThatCannotBeNotedOrIsNoCard(t *testing.T) {
 	wantSaid(t, answer.Remarks[0].Text, "it is no card")
 	if d.written != nil {
 		t.Error(d.written)
+	}
+}
+
+func TestCardHasOneAddress(t *testing.T) {
+	for pci, taken := range map[string]bool{"0000:fe:00.0": true, "10000:01:1f.7": true, "00000000:fe:00.0": false, "00000:fe:00.0": false, "0000:fe:20.0": false} {
+		d := newDriver("A380 under i915")
+		if newKeeper(t.TempDir(), "first", d).set([]wish{{Card{PCI: pci}, Limits{Watts: 45}, "card"}}); (d.written != nil) != taken {
+			t.Errorf("%s: %q", pci, d.written)
+		}
+	}
+}
+
+func TestAddressWithNoCardLeavesNoFile(t *testing.T) {
+	k := newKeeper(t.TempDir(), "first", nil)
+	k.controls = func(Card) [len(quantities)]control { return sysfsControls(tree{FS: fstest.MapFS{}}) }
+	wantSaid(t, k.hold(Limits{Watts: 45}), "!no limit is set: Adit can do that for")
+	if files, err := os.ReadDir(k.folder); len(files) > 0 || err != nil {
+		t.Error(files, err)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"sync"
 
 	"adit/internal/dynlib"
@@ -66,7 +67,8 @@ func nvmlError(status int32) error {
 
 func (n *nvml) controls(pci string) [len(quantities)]control {
 	card := nvmlCard{nvml: n}
-	if n == nil || n.handle(pci, &card.device) != 0 {
+	// A card is always its slot's function 0, and must not be found under a second address.
+	if n == nil || !strings.HasSuffix(pci, ".0") || n.handle(pci, &card.device) != 0 {
 		none := lacking{errors.New("NVIDIA's management library is missing, or does not find the card")}
 		return [...]control{none, none}
 	}
