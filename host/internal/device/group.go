@@ -72,8 +72,8 @@ func claim(all []*Device, wanted []config.Group, onlyByWord bool) (groups []Grou
 		groups, unmatched = append(groups, Group{g, chosen}), append(unmatched, missed...)
 		for _, d := range chosen {
 			if other := owners[d]; other != nil {
-				return nil, nil, config.Errorf("%s: %v is in both %v and %v; take it out of one, as devices = \"%s,!%d\" does",
-					g.Place, d, other, &g, strings.Join(g.Devices, ","), d.Index)
+				return nil, nil, config.Errorf("%s: %v is in both %v and %v; take it out of one's devices, where a part \"!%d\" leaves it out",
+					g.Place, d, other, &g, d.Index)
 			} else if g.Place != "" {
 				owners[d] = &g
 			}
