@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -113,6 +114,25 @@ func TestEveryCommandRestsAHotCard(t *testing.T) {
 				t.Error(err)
 			}
 		})
+	}
+}
+
+func TestFirstTuningShowsHowFarItHasCome(t *testing.T) {
+	t.Parallel()
+	c := newCard(t)
+	m := c.run("--demo", "-a", "sha256d", "--time-limit", "61", "--socket", c.path("socket")).start()
+	m.await("is tuned first")
+	bar := regexp.MustCompile(`starting \[[#-]+\] \(tuning\)`)
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(300 * time.Millisecond) {
+		table, _ := adit(t, "control", "status", "--socket", c.path("socket")).CombinedOutput()
+		if bar.Match(table) {
+			break
+		} else if time.Now().After(deadline) {
+			t.Fatalf("%s", table)
+		}
+	}
+	if err := m.end(syscall.SIGINT); err != nil {
+		t.Error(err)
 	}
 }
 

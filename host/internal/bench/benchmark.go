@@ -111,7 +111,7 @@ func (b *benchmark) runRig(ctx context.Context) error {
 	defer watcher.Wait()
 	card := rig.Card{
 		Device: b.Device, Settings: map[*search.Algorithm]string{b.Algorithm: ""},
-		Plan: func(context.Context, *search.Algorithm, func(string)) (rig.Start, error) {
+		Plan: func(context.Context, *search.Algorithm, func(string, float64)) (rig.Start, error) {
 			return b.startOnce(end), nil
 		},
 	}

@@ -179,7 +179,7 @@ func state(d rig.Device) string {
 	if d.State == rig.SetAside {
 		words += fmt.Sprintf(" for %v more", d.RetryIn.Round(time.Second))
 	}
-	if d.State == rig.Preparing && d.Progress > 0 {
+	if d.Progress > 0 {
 		words += " " + Bar(d.Progress)
 	}
 	if d.Detail != "" {

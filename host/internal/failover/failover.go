@@ -1,6 +1,6 @@
 // Package failover makes one work.Source of one or more, in order of preference. The first always
-// runs. Each of the others is started only when all before it are without work or accept no shares,
-// and stopped once one of those serves again. Of the project it imports only work.
+// runs. Each of the others is started only when all before it are without work that the cards can
+// mine or accept no shares, and stopped once one of those serves again. Of the project it imports only work.
 //
 // A List chooses whose job is mined (failover.go). Each member runs one source and passes shares to
 // it (member.go), and keeps a record of its verdicts (record.go) and a tally of its losses (tally.go).
@@ -32,6 +32,8 @@ const (
 	// revive is the wait before a source that gave up is run again.
 	revive = 30 * time.Second
 	tick   = 250 * time.Millisecond
+	// calmTick is how often a Chooser is asked whether it can still mine the first source's job.
+	calmTick = time.Second
 )
 
 // A List is a Source made of Sources.
@@ -46,6 +48,8 @@ type List struct {
 	// retired members have left the list, and linger.
 	retired []*member
 	sink    work.Sink
+	// chooser is the sink, or nil if that is none.
+	chooser work.Chooser
 	// active is the member whose job the sink has, or had last.
 	active *member
 	job    *work.Job
@@ -85,6 +89,7 @@ func (l *List) Replace(sources ...work.Source) {
 func (l *List) Run(ctx context.Context, sink work.Sink) error {
 	l.mu.Lock()
 	l.sink = sink
+	l.chooser, _ = sink.(work.Chooser)
 	for _, m := range l.members {
 		m.failure = nil
 	}
@@ -136,7 +141,7 @@ func (l *List) update(change func()) {
 	}
 }
 
-// calm says that only the first member runs, and serves. Then no clock needs watching.
+// calm says that only the first member runs, and serves.
 func (l *List) calm() bool {
 	return l.members[0].earning() && !slices.ContainsFunc(l.members[1:], (*member).running) && len(l.retired) == 0
 }
@@ -176,10 +181,13 @@ func (l *List) supervise(ctx context.Context, running *sync.WaitGroup) (again <-
 		}
 		return !m.running()
 	})
-	if l.calm() {
-		return nil, nil
+	switch {
+	case !l.calm():
+		return time.After(tick), nil
+	case l.chooser != nil:
+		return time.After(calmTick), nil
 	}
-	return time.After(tick), nil
+	return nil, nil
 }
 
 // failure is nil until every member has given up.
@@ -200,10 +208,13 @@ func (l *List) failure() error {
 // choose makes the best member active, and brings the sink up to date with its status and job.
 func (l *List) choose() {
 	for _, m := range l.members {
-		if m.tally.lossy() && l.earning() {
+		m.unminable = l.chooser != nil && m.job != nil && !l.chooser.CanMine(m.status.Algorithm, m.job)
+	}
+	for _, m := range l.members {
+		if m.unminable || m.tally.lossy() && l.earning() {
 			continue
 		}
-		if m.working() && (m == l.active || !l.active.working() || m.settled()) {
+		if m.working() && (m == l.active || !l.active.working() || l.active.unminable || m.settled()) {
 			l.activate(m)
 			break
 		}
@@ -239,6 +250,8 @@ func (l *List) activate(m *member) {
 		l.log.Infof("trying %s again", m.status.URL)
 	case back:
 		l.log.Infof("going back to %s", m.status.URL)
+	case from.unminable:
+		l.log.Warnf("no card can mine for %s; switching to %s", from.status.URL, m.status.URL)
 	case from.tally.lossy():
 		l.log.Warnf("%s loses most shares; switching to %s", from.status.URL, m.status.URL)
 	case from.record.suspect:

@@ -28,6 +28,8 @@ type member struct {
 
 	status work.Status
 	job    *work.Job
+	// unminable says that no card can mine the job.
+	unminable bool
 	// since is when the source was started, or last got or lost its work.
 	since time.Time
 	// relapses counts the times in a row that it lost its work soon after getting it.
@@ -80,12 +82,12 @@ func (m *member) working() bool { return m.job != nil && m.stopped.Err() == nil 
 // earning says that the member works, and is believed to pay. A node is believed on a good template,
 // since the next block may take months.
 func (m *member) earning() bool {
-	return m.working() && !m.tally.lossy() && (!m.record.suspect || m.status.Solo)
+	return m.working() && !m.unminable && !m.tally.lossy() && (!m.record.suspect || m.status.Solo)
 }
 
 // wanting says that the member needs a stand-in.
 func (m *member) wanting() bool {
-	if m.record.failures > 0 || m.tally.lossy() {
+	if m.record.failures > 0 || m.tally.lossy() || m.unminable {
 		return !m.earning()
 	}
 	return !m.working() && (m.failure != nil || m.running() && time.Since(m.since) > grace)

@@ -71,7 +71,7 @@ func (c *cards) limit(d *device.Device, a *search.Algorithm) {
 func (c *cards) fit(m *device.Machine, g *group, recipes []recipe) (unfit []error, err error) {
 	for _, d := range g.Chosen {
 		card := rig.Card{Device: d, Settings: map[*search.Algorithm]string{}}
-		card.Plan = func(ctx context.Context, a *search.Algorithm, doing func(string)) (rig.Start, error) {
+		card.Plan = func(ctx context.Context, a *search.Algorithm, doing func(string, float64)) (rig.Start, error) {
 			return c.plan(ctx, m, d, a, doing)
 		}
 		for _, a := range algorithmsOf(recipes) {
@@ -94,12 +94,12 @@ func (c *cards) fit(m *device.Machine, g *group, recipes []recipe) (unfit []erro
 }
 
 // plan tunes a card first if it needs that, unless the run is too brief.
-func (c *cards) plan(ctx context.Context, m *device.Machine, d *device.Device, a *search.Algorithm, doing func(string)) (rig.Start, error) {
+func (c *cards) plan(ctx context.Context, m *device.Machine, d *device.Device, a *search.Algorithm, doing func(string, float64)) (rig.Start, error) {
 	c.limit(d, a)
 	d.AwaitMemory(ctx)
 	f, err := m.NewFactory(d, a)
 	brief := m.Config.TimeLimit > 0 && m.Config.TimeLimit <= time.Minute
-	if err == nil && !m.Config.NoTune && !brief && c.tuner.Tune(ctx, f, models(m)-1, func() { doing("tuning") }) {
+	if err == nil && !m.Config.NoTune && !brief && c.tuner.Tune(ctx, f, models(m)-1, func(fraction float64) { doing("tuning", fraction) }) {
 		d.AwaitMemory(ctx)
 		f, err = m.NewFactory(d, a)
 	}

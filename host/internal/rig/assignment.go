@@ -39,6 +39,7 @@ const (
 type assignment struct {
 	*slot
 	setup
+	*setback
 	card Card
 	stop context.CancelFunc
 	// over is closed when its last worker has ended.
@@ -53,17 +54,17 @@ type assignment struct {
 
 // run keeps the card mining until ctx ends. One that keeps failing is set aside, and tried again.
 func (a *assignment) run(ctx context.Context) {
-	var faults record
-	for rest := firstRest; ; rest = min(2*rest, longestRest) {
+	for {
 		began := time.Now()
-		err := a.keepWorker(ctx, &faults)
+		err := a.keepWorker(ctx)
+		if time.Since(began) > recoveredTime && a.started {
+			a.rest = 0
+		}
 		if ctx.Err() != nil {
 			return
 		}
-		if time.Since(began) > recoveredTime && a.started {
-			rest = firstRest
-		}
-		if a.setAside(err, rest); !work.Sleep(ctx, rest) {
+		a.rest = min(max(2*a.rest, firstRest), longestRest)
+		if a.setAside(err); !work.Sleep(ctx, a.rest) {
 			return
 		}
 		a.countRestart(Starting, "")
@@ -78,17 +79,20 @@ func (a *assignment) countRestart(state State, detail string) {
 }
 
 // keepWorker replaces each worker that fails, until ctx ends or that is no use. The error says why.
-func (a *assignment) keepWorker(ctx context.Context, faults *record) error {
+func (a *assignment) keepWorker(ctx context.Context) error {
 	pauses := backoff.ExponentialBackOff{InitialInterval: firstPause, Multiplier: 2, MaxInterval: longestPause}
 	for {
 		before := a.batches
 		lasted, err := a.runWorker(ctx)
+		// A worker with no job finishes no batch, and is none the worse. One that froze did have work.
+		fruitful := a.batches > before || lasted > steadyTime && !errors.Is(err, worker.ErrFroze)
+		if fruitful {
+			a.faults.barren = 0
+		}
 		if ctx.Err() != nil || !a.started {
 			return err
 		}
-		// A worker with no job finishes no batch, and is none the worse. One that froze did have work.
-		fruitful := a.batches > before || lasted > steadyTime && !errors.Is(err, worker.ErrFroze)
-		if tooMany := faults.add(err, fruitful); tooMany != nil {
+		if tooMany := a.faults.add(err, fruitful); tooMany != nil {
 			return tooMany
 		}
 		if fruitful && lasted > steadyTime {
@@ -106,10 +110,17 @@ func (a *assignment) keepWorker(ctx context.Context, faults *record) error {
 	}
 }
 
+func (a *assignment) showStep(what string, fraction float64) {
+	a.rig.locked(func() {
+		a.show(Starting, what)
+		a.tally.Progress = fraction
+	})
+}
+
 // runWorker runs one worker to its end. It gives the time since the worker was ready, or 0 if it never was.
 func (a *assignment) runWorker(ctx context.Context) (lasted time.Duration, err error) {
 	if a.start == nil {
-		if a.start, err = a.card.Plan(ctx, a.algorithm, func(doing string) { a.setState(Starting, doing) }); err != nil {
+		if a.start, err = a.card.Plan(ctx, a.algorithm, a.showStep); err != nil {
 			return 0, err
 		}
 	}
@@ -125,27 +136,29 @@ func (a *assignment) runWorker(ctx context.Context) (lasted time.Duration, err e
 	}
 	defer w.Close()
 	a.started, a.everStarted = true, true
-	a.rig.locked(func() { a.tally.Variant, a.hopeless = w.Ready().Knobs["variant"], nil })
+	a.rig.locked(func() { a.tally.Variant, a.hopeless, a.spent, a.retryAt = w.Ready().Knobs["variant"], nil, false, time.Time{} })
 	began := time.Now()
 	err = a.drive(ctx, w)
 	return max(time.Since(began), 1), err
 }
 
-// setAside ends the run if this device and all the others have never started, or have come to the
-// longest rest. Short of that an exit would mend nothing, since each worker loads the driver anew.
-func (a *assignment) setAside(err error, rest time.Duration) {
+// setAside ends the run if this device and all the others have never started, or have come to the longest rest, with
+// every algorithm that they may mine. Short of that an exit would mend nothing, since each worker loads the driver anew.
+func (a *assignment) setAside(err error) {
+	var allSpent bool
 	a.rig.locked(func() {
-		a.retryAt = time.Now().Add(rest)
+		a.retryAt, a.spent = time.Now().Add(a.rest), !a.everStarted || a.rest == longestRest
+		allSpent = a.spentOnAll()
 		a.show(SetAside, err.Error())
 	})
 	err = fmt.Errorf("%v (%s): %w", a, a.card.Name, err)
 	var ended, alone bool
-	if !a.everStarted || rest == longestRest {
+	if allSpent {
 		ended, alone = a.rig.giveUpOn(a.slot, err)
 	}
 	switch {
 	case !ended:
-		a.rig.log.Errorf("%v; it is set aside, and tried again in %v", err, rest)
+		a.rig.log.Errorf("%v; it is set aside, and tried again in %v", err, a.rest)
 	case !alone:
 		// A lone device's error is the program's last word; it need not be said twice.
 		a.rig.log.Error(err)
@@ -160,8 +173,8 @@ type record struct {
 
 // add takes note of how a worker ended. It gives an error if the card should be set aside.
 func (r *record) add(end error, fruitful bool) error {
-	if r.barren++; fruitful {
-		r.barren = 0
+	if !fruitful {
+		r.barren++
 	}
 	if failure := (*worker.Failure)(nil); errors.As(end, &failure) && failure.Wrong {
 		if time.Since(r.lastWrong) > forgetWrong {

@@ -27,6 +27,7 @@ func (r *workerRun) admit(o *offer) *offer {
 		r.refusal = r.algorithm.Admit(r.variant, o.job.Height, r.memory)
 	}
 	if r.refusal != nil {
+		r.tooHigh = min(r.tooHigh, o.job.Height)
 		return nil
 	}
 	return o

@@ -75,7 +75,7 @@ func (c *fakeCard) with(change func()) {
 func (c *fakeCard) able(algorithms ...*search.Algorithm) Card {
 	card := Card{
 		Device: &device.Device{Index: c.index, Name: "fake", Info: &cl.DeviceInfo{}}, Settings: map[*search.Algorithm]string{},
-		Plan: func(context.Context, *search.Algorithm, func(string)) (Start, error) { return c.open, nil },
+		Plan: func(context.Context, *search.Algorithm, func(string, float64)) (Start, error) { return c.open, nil },
 	}
 	for _, a := range algorithms {
 		card.Settings[a] = "usual"

@@ -52,7 +52,7 @@ func (d *slot) observe() Device {
 	seen.Group, seen.Algorithm, seen.Unit = d.group.Name, a.Name, a.Unit.Name
 	seen.Rate, seen.AverageRate, seen.Down = d.rate(), d.meter(a).Average(), d.down.read()
 	if seen.PausedByOwner = d.pauses[Owner] != ""; seen.State == SetAside {
-		seen.RetryIn = max(time.Until(d.retryAt), 0)
+		seen.RetryIn = max(time.Until(d.current.retryAt), 0)
 	}
 	return seen
 }

@@ -35,8 +35,9 @@ type Card struct {
 	*device.Device
 	// Settings has each algorithm that the card can mine. Its worker is replaced when that one's text changes.
 	Settings map[*search.Algorithm]string
-	// Plan is called each time that the card takes up an algorithm, when no worker holds its memory. It may say what it is doing.
-	Plan func(ctx context.Context, a *search.Algorithm, doing func(string)) (Start, error)
+	// Plan is called each time that the card takes up an algorithm, when no worker holds its memory. It may say what it is doing,
+	// and how far that has come.
+	Plan func(ctx context.Context, a *search.Algorithm, doing func(what string, fraction float64)) (Start, error)
 }
 
 // A Start gives a worker, as a device's Factory does. Until one call has succeeded, each failure sets the card aside.

@@ -40,7 +40,8 @@ type slot struct {
 	meters  map[*search.Algorithm]*meter.Meter
 	down    stopwatch
 	pauses  map[Reason]string
-	retryAt time.Time
+	// setbacks has one for each setup that the card has had. It outlasts a spell on a backup's algorithm.
+	setbacks map[setup]*setback
 	// hopeless is why the run need not go on for this device's sake, or nil.
 	hopeless error
 }
@@ -57,7 +58,7 @@ func (r *Rig) slot(index int) *slot {
 	if !found {
 		r.devices = slices.Insert(r.devices, at, &slot{
 			rig: r, index: index, wake: make(chan struct{}, 1), pauses: map[Reason]string{}, meters: map[*search.Algorithm]*meter.Meter{},
-			tally: Device{Index: index, State: Starting},
+			setbacks: map[setup]*setback{}, tally: Device{Index: index, State: Starting},
 		})
 	}
 	return r.devices[at]
@@ -120,6 +121,9 @@ func (d *slot) pausedState() (State, string) {
 
 // show sets the state, and starts or stops the clocks that follow from it.
 func (d *slot) show(state State, detail string) {
+	if state != Preparing {
+		d.tally.Progress = 0
+	}
 	switch d.tally.State, d.tally.Detail = state, detail; state {
 	case Restarting, SetAside:
 		d.down.set(true)
@@ -150,7 +154,7 @@ func (d *slot) runAssignment(ctx context.Context) bool {
 	a := &assignment{slot: d, stop: stop, over: make(chan struct{})}
 	d.rig.locked(func() {
 		if a.setup = d.wanted(); a.algorithm != nil {
-			d.current, a.card, d.hopeless = a, d.card, nil
+			d.current, a.card, a.setback, d.hopeless = a, d.card, d.setbackOf(a.algorithm), nil
 		}
 	})
 	if a.algorithm == nil {

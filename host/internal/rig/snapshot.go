@@ -79,7 +79,7 @@ type Device struct {
 	PausedByOwner bool
 	// Detail says more of the state: how far compiling has come, or why the device is not mining.
 	Detail string
-	// Progress is how far a device that is preparing has come, from 0 to 1.
+	// Progress is how far a device that is tuning or preparing has come, from 0 to 1.
 	Progress float64
 	// RetryIn is how long a device that is set aside has until its next try.
 	RetryIn time.Duration

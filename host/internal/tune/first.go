@@ -23,12 +23,12 @@ type First struct {
 }
 
 // Tune tunes a card if it needs that, and says whether its plan should be made anew. beside counts the other kinds of card
-// in the rig. It calls `waiting` before anything that takes time.
-func (t *First) Tune(ctx context.Context, f *device.Factory, beside int, waiting func()) bool {
+// in the rig. Before anything that takes time, and then each second, it says how far it has come.
+func (t *First) Tune(ctx context.Context, f *device.Factory, beside int, progress func(fraction float64)) bool {
 	if t.Saved == nil || isTuned(f) {
 		return false
 	}
-	waiting()
+	progress(0)
 	turn := t.turnOf(f.Model())
 	select {
 	case turn <- struct{}{}:
@@ -36,7 +36,7 @@ func (t *First) Tune(ctx context.Context, f *device.Factory, beside int, waiting
 	case <-ctx.Done():
 		return false
 	}
-	if key := f.Settings[0].Key(); !isTuned(f) && !t.hasTried(key) && t.run(ctx, f, beside) {
+	if key := f.Settings[0].Key(); !isTuned(f) && !t.hasTried(key) && t.run(ctx, f, beside, progress) {
 		t.mutex.Lock()
 		defer t.mutex.Unlock()
 		t.tried = append(t.tried, key)
@@ -45,10 +45,10 @@ func (t *First) Tune(ctx context.Context, f *device.Factory, beside int, waiting
 }
 
 // run says whether the tuning came to its end.
-func (t *First) run(ctx context.Context, f *device.Factory, beside int) bool {
+func (t *First) run(ctx context.Context, f *device.Factory, beside int, progress func(float64)) bool {
 	f.Log.Infof("%v is new to %s, and is tuned first, for a minute at most; --no-tune skips this", f.Device, f.Algorithm.Name)
 	tuner := t.Tuner
-	tuner.Limit, tuner.unasked, tuner.beside = FirstTime, true, beside
+	tuner.Limit, tuner.unasked, tuner.beside, tuner.progress = FirstTime, true, beside, progress
 	tunings := tuner.Tune(ctx, device.Factories{f})
 	if ctx.Err() != nil {
 		return false

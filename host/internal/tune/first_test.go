@@ -15,7 +15,7 @@ func TestTwinWaitsForTheFirstCardsTuningAndTakesIt(t *testing.T) {
 	twins := mustPlan(t, nil, saved, "sha256d", testenv.A770, testenv.A770, testenv.A770)
 	synctest.Test(t, func(t *testing.T) {
 		first, replans := &First{Tuner: Tuner{Saved: saved}}, make(chan bool, 2)
-		tune := func(ctx context.Context, f *device.Factory) { replans <- first.Tune(ctx, f, 0, func() {}) }
+		tune := func(ctx context.Context, f *device.Factory) { replans <- first.Tune(ctx, f, 0, func(float64) {}) }
 		turn := first.turnOf(twins[0].Model())
 		turn <- struct{}{}
 		paused, pause := context.WithCancel(t.Context())

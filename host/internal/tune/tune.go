@@ -34,6 +34,8 @@ type Tuner struct {
 	FromDefaults bool
 	// unasked marks the tuning at a card's first start.
 	unasked bool
+	// progress hears how far such a tuning has come, since the screen then belongs to the rig's table.
+	progress func(fraction float64)
 	// beside counts the kinds of card that other Tuners may be tuning meanwhile.
 	beside int
 }
@@ -48,8 +50,9 @@ func (t Tuner) Tune(ctx context.Context, factories device.Factories) []*Tuning {
 	for i, f := range factories {
 		tunings[i] = &Tuning{Factory: f, tuner: t}
 	}
-	// At a first start the screen belongs to the rig's table.
-	if !t.unasked {
+	if t.unasked {
+		defer tunings[0].follow(t.progress)()
+	} else {
 		defer console.FollowEach(t.Screen, tunings, (*Tuning).progressLine)()
 	}
 	factories.Each(func(i int, _ *device.Factory) { tunings[i].run(ctx, len(factories)+t.beside) })

@@ -139,12 +139,11 @@ func (t *Tuning) hear(trial Trial) {
 	}
 }
 
-// progressLine goes by the time or by the trials, whichever is further on.
-func (t *Tuning) progressLine() string {
+// fraction goes by the time or by the trials, whichever is further on.
+func (t *Tuning) fraction() (fraction float64) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	tried, fraction := len(t.Trials), 0.0
-	if tried > 0 {
+	if tried := len(t.Trials); tried > 0 {
 		fraction = float64(tried) / float64(tried+t.Trials[tried-1].left+1)
 	}
 	switch {
@@ -153,7 +152,30 @@ func (t *Tuning) progressLine() string {
 	case !t.began.IsZero():
 		fraction = max(fraction, time.Since(t.began).Seconds()/t.tuner.Limit.Seconds())
 	}
-	return fmt.Sprintf("%s %d tried, best %s: %s on %v", console.Bar(fraction), tried, t.rate(t.best), t.Algorithm.Name, t.Device)
+	return fraction
+}
+
+func (t *Tuning) progressLine() string {
+	bar := console.Bar(t.fraction())
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return fmt.Sprintf("%s %d tried, best %s: %s on %v", bar, len(t.Trials), t.rate(t.best), t.Algorithm.Name, t.Device)
+}
+
+// follow tells the fraction each second, and never once stop has returned.
+func (t *Tuning) follow(tell func(fraction float64)) (stop func()) {
+	stopped := make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-time.After(time.Second):
+				tell(t.fraction())
+			case <-stopped:
+				return
+			}
+		}
+	}()
+	return func() { stopped <- struct{}{} }
 }
 
 // rate names what trials compare: nonces, since the finds in a few vary by chance.

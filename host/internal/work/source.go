@@ -78,6 +78,12 @@ type Sink interface {
 	SetStatus(Status)
 }
 
+// A Chooser is a Sink whose cards may be unable to mine what one source of a list offers, and able to mine another's.
+type Chooser interface {
+	// CanMine does not block. Its answer may change at any time.
+	CanMine(algorithm string, job *Job) bool
+}
+
 // A Source yields jobs and takes shares: a pool, a node, a list of them, or the benchmark.
 type Source interface {
 	// Run feeds the sink until ctx ends, and then returns nil. An error is one that trying again
