@@ -136,7 +136,9 @@ func (a *assignment) runWorker(ctx context.Context) (lasted time.Duration, err e
 	}
 	defer w.Close()
 	a.started, a.everStarted = true, true
-	a.rig.locked(func() { a.tally.Variant, a.hopeless, a.spent, a.retryAt = w.Ready().Knobs["variant"], nil, false, time.Time{} })
+	a.rig.locked(func() {
+		a.tally.Variant, a.hopeless, a.spent, a.retryAt = w.Ready().Knobs["variant"], nil, false, time.Time{}
+	})
 	began := time.Now()
 	err = a.drive(ctx, w)
 	return max(time.Since(began), 1), err
