@@ -8,20 +8,22 @@ stats=$(
   curl --silent --fail --max-time 5 --noproxy '*' "http://127.0.0.1:$CUSTOM_API_PORT/api/v1/summary" | jq --compact-output '
     def whole: if . then . + 0.5 | floor else null end;
     def from_hex: explode | reduce .[] as $c (0; 16 * . + $c - (if $c > 57 then 87 else 48 end));
-    # HiveOS adds up the rates, so it is shown only the cards of the first algorithm.
-    .algorithm as $first | .devices |= map(select(.algorithm == $first)) |
-    {
-      hs: [.devices[].rate],
+    def figures($algorithm): {
+      total_khs: ((map(.rate) | add) / 1000),
+      hs: map(.rate),
       hs_units: "hs",
-      temp: [.devices[].celsius | whole],
-      fan: [.devices[].fan_percent | whole],
-      uptime: (.uptime_seconds | floor),
-      ver: .version,
-      ar: [.shares.accepted, .shares.rejected],
+      temp: map(.celsius | whole),
+      fan: map(.fan_percent | whole),
+      ar: [(map(.shares.accepted) | add), (map(.shares.rejected) | add)],
       algo: ({equihash144_5: "equihash 144/5", equihash192_7: "equihash 192/7", equihash96_5: "equihash 96/5",
-        equihash200_9: "equihash"}[.algorithm] // .algorithm),
-      bus_numbers: [.devices[].pci | if . == "" then null else split(":")[1] | from_hex end]
-    }'
+        equihash200_9: "equihash"}[$algorithm] // $algorithm),
+      bus_numbers: map(.pci | if . == "" then null else split(":")[1] | from_hex end)
+    };
+    # The keys of each further algorithm end in its number, as in hs2.
+    .devices as $cards | ([.algorithm] + (($cards | map(.algorithm) | unique) - [.algorithm])) as $algorithms |
+    reduce ($algorithms | keys[]) as $i ({uptime: (.uptime_seconds | floor), ver: .version};
+      . + ($cards | map(select(.algorithm == $algorithms[$i])) | figures($algorithms[$i]) |
+        with_entries(.key += if $i > 0 then "\($i + 1)" else "" end)))'
 ) || stats=
 stats=${stats:-null}
-khs=$(jq '(.hs // [] | add // 0) / 1000' <<<"$stats")
+khs=$(jq '.total_khs // 0' <<<"$stats")

@@ -80,16 +80,17 @@ func TestHiveOSStatsOfCards(t *testing.T) {
 	testenv.Tool(t, "jq")
 	testenv.Tool(t, "curl")
 	miner := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, `{"version": "1.2.3", "algorithm": "equihash144_5", "uptime_seconds": 61.7, "shares": {"accepted": 9, "rejected": 1},
-			"devices": [{"algorithm": "equihash144_5", "rate": 70.5, "pci": "0000:0a:00.0", "celsius": 66.6, "fan_percent": 54.9},
-				{"algorithm": "myr-gr", "rate": 2e8, "pci": "0000:0b:00.0"},
-				{"algorithm": "equihash144_5", "rate": 54.5, "pci": "0000:c1:00.0", "celsius": 50, "fan_percent": null}]}`)
+		fmt.Fprint(w, `{"version": "1.2.3", "algorithm": "equihash144_5", "uptime_seconds": 61.7,
+			"devices": [{"algorithm": "equihash144_5", "rate": 70.5, "pci": "0000:0a:00.0", "celsius": 66.6, "fan_percent": 54.9, "shares": {"accepted": 5, "rejected": 1}},
+				{"algorithm": "myr-gr", "rate": 2e8, "pci": "0000:0b:00.0", "shares": {"accepted": 2, "rejected": 0}},
+				{"algorithm": "equihash144_5", "rate": 54.5, "pci": "0000:c1:00.0", "celsius": 50, "fan_percent": null, "shares": {"accepted": 4, "rejected": 0}}]}`)
 	}))
 	defer miner.Close()
 	_, port, err := net.SplitHostPort(miner.Listener.Addr().String())
 	check(t, err)
 	agent := outside(t, "bash", "-c", `source "$0/scripts/hiveos/h-stats.sh"; echo "$khs $stats"`, testenv.Root())
 	agent.Env = append(agent.Env, "ADIT_API_PORT="+port)
-	wantText(t, run(t, agent), `0.125 {"hs":[70.5,54.5],"hs_units":"hs","temp":[67,50],"fan":[55,null],"uptime":61,"ver":"1.2.3",`+
-		`"ar":[9,1],"algo":"equihash 144/5","bus_numbers":[10,193]}`)
+	wantText(t, run(t, agent), `0.125 {"uptime":61,"ver":"1.2.3","total_khs":0.125,"hs":[70.5,54.5],"hs_units":"hs","temp":[67,50],"fan":[55,null],`+
+		`"ar":[9,1],"algo":"equihash 144/5","bus_numbers":[10,193],"total_khs2":200000,"hs2":[200000000],"hs_units2":"hs",`+
+		`"temp2":[null],"fan2":[null],"ar2":[2,0],"algo2":"myr-gr","bus_numbers2":[11]}`)
 }

@@ -194,7 +194,7 @@ func TestRatesOfTwoAlgorithmsAreNeverAdded(t *testing.T) {
 	wantBody(t, address, "/api/v1/history", `"others":[{"unit":"H/s",`)
 	wantBody(t, address, "/metrics", `adit_rate{algorithm="myr-gr",group="hashes",unit="H/s"} 5e+09`)
 	wantBody(t, address, "/metrics", `adit_pool_backup{group="default"} 0`)
-	if summary := ccminerSummary(minerOf(s), s); !strings.Contains(summary, ";HS=83.75;") {
+	if summary := ccminerSummary(minerOf(s), s); !strings.Contains(summary, ";HS=83.75;TROUBLE=;ALGO2=myr-gr;KHS2=5000000.00;HS2=5000000000.00|") {
 		t.Errorf("ccminer's summary is %s", summary)
 	}
 

@@ -81,18 +81,25 @@ func beginsCommand(text string) bool {
 	return false
 }
 
-// ccminerSummary has room for one algorithm, which is the first group's.
+// ccminerSummary has the first group's algorithm where monitors look for one, and the others at its end.
 func ccminerSummary(m Miner, s *rig.Snapshot) string {
-	first, pools, blocks := s.ByAlgorithm()[0], 0, uint64(0)
+	mined := s.ByAlgorithm()
+	first, pools, blocks := mined[0], 0, uint64(0)
 	for _, g := range s.Groups {
 		pools, blocks = pools+g.Pools, blocks+g.Blocks
 	}
-	return record(
+	pairs := []any{
 		"NAME", "adit", "VER", m.Version, "API", ccminerVersion, "ALGO", first.Algorithm, "GPUS", len(s.Devices()),
 		"KHS", fixed(first.Rate/1e3, 2), "SOLV", blocks, "ACC", s.Shares.Accepted, "REJ", s.Shares.Rejected,
 		"ACCMN", fixed(float64(s.Shares.Accepted)/max(s.Uptime, time.Second).Minutes(), 3), "DIFF", fixed(first.Difficulty, 6),
 		"NETKHS", 0, "POOLS", pools, "WAIT", int(first.Waited.Seconds()), "UPTIME", int(s.Uptime.Seconds()), "TS", s.Time.Unix(),
-		"HS", fixed(first.Rate, 2), "TROUBLE", s.Trouble())
+		"HS", fixed(first.Rate, 2), "TROUBLE", s.Trouble(),
+	}
+	for i, g := range mined[1:] {
+		n := strconv.Itoa(i + 2)
+		pairs = append(pairs, "ALGO"+n, g.Algorithm, "KHS"+n, fixed(g.Rate/1e3, 2), "HS"+n, fixed(g.Rate, 2))
+	}
+	return record(pairs...)
 }
 
 func ccminerThreads(_ Miner, s *rig.Snapshot) string {
