@@ -19,6 +19,7 @@ import (
 	"adit/host/config"
 	"adit/host/internal/algo"
 	"adit/host/internal/search"
+	"adit/internal/sample"
 	"adit/internal/testenv"
 )
 
@@ -193,6 +194,21 @@ func TestABenchmarkFileBecomesAnEntry(t *testing.T) {
 			if !best.Tuned() || best.Plan.Knobs[key] != value {
 				t.Errorf("%s has %s = %s, and was measured with %s", result.Algorithm, key, best.Plan.Knobs[key], value)
 			}
+		}
+	}
+}
+
+func TestATuningOfTheFirstReleaseStillRacesTheNewDesigns(t *testing.T) {
+	for algorithm, raced := range map[string]bool{"equihash144_5": false, "sha256d": true} {
+		r := requestOf(algorithm, *sample.ArcA770(), nil)
+		old := Entry{Key: r.key(), Knobs: search.Knobs{"local_size": "256"}}
+		old.Chip, old.MemoryGiB, old.LocalKiB = "", 0, 0
+		r.Saved = &Saved{Entries: []Entry{old}}
+		if first := must(Resolve(r))[0]; !first.Tuned() || first.Measured() != raced {
+			t.Errorf("%s: %v counts as measured: %v", algorithm, first, first.Measured())
+		}
+		if r.Saved.put(Entry{Key: r.key()}); !must(Resolve(r))[0].Measured() {
+			t.Errorf("%s is tuned again after a new tuning", algorithm)
 		}
 	}
 }

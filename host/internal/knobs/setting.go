@@ -96,5 +96,7 @@ func (s Setting) Untuned() []Setting {
 func (s Setting) Measured() bool {
 	r := s.request
 	saved := r.Saved.find(r.key())
-	return len(saved) > 0 && !saved[0].Unraced || slices.ContainsFunc(s.Plan.Facts.Select(configs.Tuning().Entries), configs.Row.Measured)
+	// An entry of 0.1.0, which names no memory, has met none of today's designs.
+	raced := len(saved) > 0 && !saved[0].Unraced && (saved[0].MemoryGiB > 0 || len(s.Plan.Designs) == 0)
+	return raced || slices.ContainsFunc(s.Plan.Facts.Select(configs.Tuning().Entries), configs.Row.Measured)
 }
