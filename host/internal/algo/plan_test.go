@@ -75,7 +75,7 @@ func TestTheLastResortOfEveryAlgorithm(t *testing.T) {
 // A misspelt condition would leave a row out without a word, and a misspelt knob would have no effect.
 func TestEveryRowOfTheDatabaseIsUnderstood(t *testing.T) {
 	database, facts := configs.Tuning(), All()[0].Facts(sample.H100())
-	maps.Copy(facts, configs.Facts{"variant": "", "design": "", "records": "", "bucket_records": 0})
+	maps.Copy(facts, configs.Facts{"variant": "", "design": "", "records": "", "write": "", "bucket_records": 0})
 	for _, row := range slices.Concat(database.Architectures, database.Defaults, database.Entries) {
 		for name, condition := range row.Conditions {
 			_, isNumber := facts[name].(int)

@@ -69,7 +69,7 @@ func (l *ladder) design(variant string) string {
 // begin adds a variant's fastest preset: its defaults, and the sizes that follow from them and from the knobs that are given.
 func (l *ladder) begin(variant string) {
 	design := l.design(variant)
-	facts := map[string]any{"variant": variant, "design": design, "records": "any"}
+	facts := map[string]any{"variant": variant, "design": design, "records": "any", "write": l.Given["write"]}
 	if referenceKnob(l.Given) != "" {
 		facts["records"] = "references"
 	}

@@ -3,6 +3,7 @@ package equihash
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -64,17 +65,32 @@ func TestConsumerCardsMoveFewBytes(t *testing.T) {
 
 // Alchemist rounds 33 KiB up to 64, and Turing's and Vega's compute units have 64 in all.
 func TestTwoWorkGroupsShareASmallLocalMemory(t *testing.T) {
+	check := func(card *cl.DeviceInfo, setting string, limit uint64) {
+		for _, st := range solverOf(mustPlan(t, card, setting, limit)).steps {
+			if st.localBytes() > 32<<10 {
+				t.Errorf("%s on %v within %d MiB: %s takes %d bytes", setting, card.Architecture(), limit/mib, st.name, st.localBytes())
+			}
+		}
+	}
 	for _, card := range []*cl.DeviceInfo{sample.ArcA770(), sample.ArcA380(), sample.Radeon("gfx906", 64, 60), sample.GeForce(75, 7973)} {
-		for _, setting := range []string{"144,5", "192,7", "200,9", "144,5 variant=fused", "144,5 write=scan", "144,5 write=two-pass lanes=local"} {
+		for _, setting := range []string{"144,5", "192,7", "200,9", "144,5 variant=fused", "144,5 write=scan", "144,5 write=two-pass lanes=local",
+			"192,7 variant=fused", "192,7 variant=plain", "192,7 write=scan", "192,7 write=position", "192,7 variant=fused write=two-pass hash.write=position"} {
 			if search.SpeaksPTX(card) && strings.Contains(setting, writeTwoPass) {
 				continue // whose sizes are the H100's
 			}
-			for _, st := range solverOf(mustPlan(t, card, setting, 0)).steps {
-				if st.localBytes() > 32<<10 {
-					t.Errorf("%s on %v: %s takes %d bytes", setting, card.Architecture(), st.name, st.localBytes())
-				}
-			}
+			check(card, setting, 0)
 		}
+		for _, limit := range []uint64{3800 * mib, 3000 * mib} {
+			check(card, "144,5", limit)
+			check(card, "192,7", limit)
+		}
+	}
+}
+
+func TestRetraceHasRoomForTheMostCandidates(t *testing.T) {
+	s := solverOf(mustPlan(t, sample.ArcA770(), fmt.Sprint("192,7 dropped_bits=", maxBareDroppedBits), 0))
+	if leaves := 2 << s.droppedBits << s.k; !s.bare || 2*leaves > maxNodes {
+		t.Errorf("a nonce has %d leaves on average, and there is room for %d", leaves, maxNodes)
 	}
 }
 

@@ -23,8 +23,8 @@ const (
 // As kernels/equihash/retrace.cl has them.
 const (
 	nodeWords = 4
-	// maxNodes is the room for one layer's nodes. A nonce has some hundreds.
-	maxNodes     = 1 << 14
+	// maxNodes is the room for one layer's nodes. A nonce has some hundreds, or 2^14 with the most dropped bits.
+	maxNodes     = 1 << 16
 	finderChains = 1024
 )
 
