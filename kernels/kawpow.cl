@@ -70,14 +70,14 @@ INLINE uint4 read_row(const lane_t *self, uint row, uint part)
 #endif
 }
 
-// A lane's part in one hash.
+// A lane's part in one hash. Pointers to it say private, since from OpenCL C 2.0 on only such a one can pass its array.
 typedef struct {
     uint mix[REGISTERS];
     uint4 row;
 } hash_t;
 
 // Asks for the lane's part of the round's row, and meanwhile runs the steps that do without it.
-INLINE void begin_round(const lane_t *self, hash_t *hash, uint round, uint which)
+INLINE void begin_round(const lane_t *self, private hash_t *hash, uint round, uint which)
 {
     uint row = from_lane(self, hash->mix[0], round, round * HASHES + which) % ROWS;
     hash->row = read_row(self, row, (self->lane ^ round) % HASH_LANES);
@@ -87,20 +87,20 @@ INLINE void begin_round(const lane_t *self, hash_t *hash, uint round, uint which
     run_steps(hash->mix, self->l1, self->one);
 }
 
-INLINE void begin_hash(const lane_t *self, hash_t *hash, uint owner, uint which)
+INLINE void begin_hash(const lane_t *self, private hash_t *hash, uint owner, uint which)
 {
     fill_registers(hash->mix, self->shared->state[0][owner + which], self->shared->state[1][owner + which], self->lane);
     begin_round(self, hash, 0, which);
 }
 
 // A round ends just before its row is first used, so that no compiler moves that use ahead of the other steps.
-INLINE void next_round(const lane_t *self, hash_t *hash, uint round, uint which)
+INLINE void next_round(const lane_t *self, private hash_t *hash, uint round, uint which)
 {
     merge_row(hash->mix, hash->row);
     begin_round(self, hash, round, which);
 }
 
-INLINE void end_hash(const lane_t *self, hash_t *hash, uint owner, uint which)
+INLINE void end_hash(const lane_t *self, private hash_t *hash, uint owner, uint which)
 {
     merge_row(hash->mix, hash->row);
     uint folded = fold_registers(hash->mix), other = from_lane(self, folded, self->lane + MIX_WORDS, which);
