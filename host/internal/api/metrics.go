@@ -44,7 +44,7 @@ func (s scrape) addReading(name string, value *float64, factor float64, help str
 
 func (m Miner) collect(out chan<- prometheus.Metric) {
 	s, all := m.Snapshot(), scrape{out, prometheus.Labels{}}
-	all.add("healthy", oneIf(s.Trouble() == ""), "1 while each group has a card that mines for a pool that accepts shares, or is paused by its owner.")
+	all.add("healthy", oneIf(s.Trouble() == ""), "1 while each group has a card that mines or builds a dataset for a pool that accepts shares, or is paused by its owner.")
 	all.add("uptime_seconds", s.Uptime.Seconds(), "Time since the miner started.")
 	all.add("goroutines", float64(runtime.NumGoroutine()), "Goroutines of the miner. Steady growth would be a leak.")
 	for _, g := range s.Groups {

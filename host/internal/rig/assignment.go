@@ -50,6 +50,8 @@ type assignment struct {
 	// start is nil until the card has a plan, and started says that a worker has been ready.
 	start   Start
 	started bool
+	// prepared says that the last worker took a step towards a job, such as a part of its dataset.
+	prepared bool
 }
 
 // run keeps the card mining until ctx ends. One that keeps failing is set aside, and tried again.
@@ -84,8 +86,8 @@ func (a *assignment) keepWorker(ctx context.Context) error {
 	for {
 		before := a.batches
 		lasted, err := a.runWorker(ctx)
-		// A worker with no job finishes no batch, and is none the worse. One that froze did have work.
-		fruitful := a.batches > before || lasted > steadyTime && !errors.Is(err, worker.ErrFroze)
+		// A worker with no job finishes no batch, and is none the worse. One that froze, or began a dataset, did have work.
+		fruitful := a.batches > before || lasted > steadyTime && !errors.Is(err, worker.ErrFroze) && !a.prepared
 		if fruitful {
 			a.faults.barren = 0
 		}
@@ -135,7 +137,7 @@ func (a *assignment) runWorker(ctx context.Context) (lasted time.Duration, err e
 		return 0, err
 	}
 	defer w.Close()
-	a.started, a.everStarted = true, true
+	a.started, a.everStarted, a.prepared = true, true, false
 	a.rig.locked(func() {
 		a.tally.Variant, a.hopeless, a.spent, a.retryAt = w.Ready().Knobs["variant"], nil, false, time.Time{}
 	})

@@ -56,7 +56,7 @@ func (r *workerRun) notePreparing(step *worker.Preparing) {
 	if step.Fraction == 1 {
 		r.rig.log.Infof("%v has built and checked %s in %.1f s", r.slot, step.What, time.Since(r.building).Seconds())
 	}
-	if r.step = step; step.Finished {
+	if r.step, r.prepared = step, true; step.Finished {
 		r.step = nil
 	}
 	if step.Fraction == 0 || step.Fraction == 1 {

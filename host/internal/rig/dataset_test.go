@@ -68,12 +68,30 @@ func TestPreparingIsShown(t *testing.T) {
 			pass(time.Second)
 			return b.seen().Devices[0]
 		}
-		if d := step(0.25); d.State != Preparing || d.Progress != 0.25 || d.Detail != "the dataset, 25%" {
-			t.Errorf("the device is %+v", d)
+		b.SetStatus(work.Status{Connected: true})
+		if d := step(0.25); d.State != Preparing || d.Progress != 0.25 || d.Detail != "the dataset, 25%" || b.Snapshot().Trouble() != "" {
+			t.Errorf("the device is %+v, and the trouble is %q", d, b.Snapshot().Trouble())
 		}
 		d, events := step(1), b.Snapshot().Events
 		if d.State != Mining || len(events) != 2 || events[1].Text != "device 0 has built and checked the dataset in 1.0 s" {
 			t.Errorf("the device is %+v, and the events are %v", d, events)
+		}
+	})
+}
+
+func TestCardThatDiesInEveryBuildIsSetAside(t *testing.T) {
+	onBench(t, 1, func(b *bench, c *Config) { growing(b, c); b.cards[0].stalled = true }, func(t *testing.T, b *bench) {
+		b.mineAt(0)
+		for range maxBarren {
+			b.cards[0].with(func() {
+				b.cards[0].current.report(worker.Report{Preparing: &worker.Preparing{Step: search.Step{Fraction: 0.5}}})
+			})
+			pass(2 * steadyTime)
+			b.cards[0].crash()
+			pass(2 * longestPause)
+		}
+		if d := b.seen().Devices[0]; d.State != SetAside {
+			t.Errorf("the device is %+v", d)
 		}
 	})
 }

@@ -175,8 +175,8 @@ func (s *Snapshot) Trouble() string {
 	return strings.Join(troubles, "; ")
 }
 
-// Trouble says why the group earns nothing. It is empty while a card mines for a pool that accepts shares, and while
-// the owner has paused them all.
+// Trouble says why the group earns nothing. It is empty while a card mines for a pool that accepts shares, or builds
+// that pool's dataset, which a restart would only begin again, and while the owner has paused them all.
 func (g *Group) Trouble() string {
 	switch {
 	case PausedByOwner(g.Devices):
@@ -187,7 +187,7 @@ func (g *Group) Trouble() string {
 		return "the pool loses most shares: " + g.Pool.Problem
 	case !g.Pool.Connected:
 		return strings.TrimSuffix("not connected to a pool: "+g.Pool.Problem, ": ")
-	case !slices.ContainsFunc(g.Devices, func(d Device) bool { return d.State == Mining }):
+	case !slices.ContainsFunc(g.Devices, func(d Device) bool { return d.State == Mining || d.State == Preparing }):
 		return "no device is mining"
 	case g.OnlyCPU:
 		return "no GPU was found, and the CPU is too slow to earn; `adit doctor` says why a card is missing, and -d cpu chooses the CPU"
