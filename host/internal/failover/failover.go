@@ -23,7 +23,8 @@ const (
 	// grace is how long a source may be without work before the next is started.
 	grace = 3 * time.Second
 	// settle is how long a source must have had work to displace a working one. If it has twice
-	// lost its work within flapping of getting it, the wait is probation.
+	// lost its work within flapping of getting it, the wait is probation, or flapping itself where the
+	// way there and the way back would each cost a dataset.
 	settle    = 2 * time.Second
 	probation = 20 * time.Second
 	flapping  = 3 * time.Minute
@@ -214,7 +215,7 @@ func (l *List) choose() {
 		if m.unminable || m.tally.lossy() && l.earning() {
 			continue
 		}
-		if m.working() && (m == l.active || !l.active.working() || l.active.unminable || m.settled()) {
+		if m.working() && (m == l.active || !l.active.working() || l.active.unminable || m.settled(l.active)) {
 			l.activate(m)
 			break
 		}

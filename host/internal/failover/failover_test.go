@@ -21,6 +21,7 @@ type pool struct {
 	mu          sync.Mutex
 	up, running bool
 	failure     error
+	epoch       uint64
 	// While busy, it owes its verdicts. Otherwise each is `outcome`.
 	busy    bool
 	outcome work.Outcome
@@ -33,25 +34,25 @@ func (p *pool) set(up bool, failure error) {
 	p.up, p.failure = up, failure
 }
 
-func (p *pool) poll(running bool) (bool, error) {
+func (p *pool) poll(running bool) (up bool, epoch uint64, failure error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.running = running
-	return p.up, p.failure
+	return p.up, p.epoch, p.failure
 }
 
 func (p *pool) Run(ctx context.Context, sink work.Sink) error {
-	defer func() { _, _ = p.poll(false) }()
+	defer func() { _, _, _ = p.poll(false) }()
 	defer sink.SetJob(nil)
 	defer p.answer(work.Unanswered)
 	for ctx.Err() == nil {
-		up, failure := p.poll(true)
+		up, epoch, failure := p.poll(true)
 		if failure != nil {
 			return failure
 		}
 		sink.SetStatus(work.Status{URL: p.name, Connected: up, Solo: true})
 		if up {
-			sink.SetJob(&work.Job{ID: p.name, Serial: work.NextSerial()})
+			sink.SetJob(&work.Job{ID: p.name, Epoch: epoch, Serial: work.NextSerial()})
 		} else {
 			sink.SetJob(nil)
 		}
@@ -217,6 +218,27 @@ func TestFlappingPoolMustProveItself(t *testing.T) {
 		s.a.set(true, nil)
 		s.after(15*time.Second, "b", "ab")
 		s.after(15*time.Second, "a", "a")
+	})
+}
+
+func TestFlappingPoolCannotKeepCardsBuildingDatasets(t *testing.T) {
+	play(t, func(s *scene) {
+		s.b.mu.Lock()
+		s.b.epoch = 321
+		s.b.mu.Unlock()
+		flap := func(mining, running string) {
+			s.a.set(true, nil)
+			s.after(30*time.Second, mining, running)
+			s.a.set(false, nil)
+			s.after(5*time.Second, "b", "ab")
+		}
+		flap("a", "a")
+		flap("a", "a")
+		for range 10 {
+			flap("b", "ab")
+		}
+		s.a.set(true, nil)
+		s.after(flapping+10*time.Second, "a", "a")
 	})
 }
 

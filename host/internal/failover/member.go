@@ -94,11 +94,14 @@ func (m *member) wanting() bool {
 }
 
 // settled says that the member has had work for long enough to displace a working one.
-func (m *member) settled() bool {
-	if m.relapses > 1 {
+func (m *member) settled(working *member) bool {
+	switch {
+	case m.relapses <= 1:
+		return time.Since(m.since) >= settle
+	case m.job.Epoch == working.job.Epoch:
 		return time.Since(m.since) >= probation
 	}
-	return time.Since(m.since) >= settle
+	return time.Since(m.since) >= flapping
 }
 
 func (m *member) remember(job *work.Job) {

@@ -67,7 +67,9 @@ func (k *kawpow) parseJob(params values, extranonce extranonce) (*work.Job, erro
 	}
 	protocol.Epochs.Expect(height)
 	nonce := binary.BigEndian.Uint64(slices.Concat(extranonce.prefix, make([]byte, extranonce.free)))
-	return &work.Job{Header: work.KawPowHeader(headerHash, nonce), Height: height, Target: target, Clean: params.at(4).isTrue(), FreeBytes: extranonce.free}, nil
+	return &work.Job{
+		Header: work.KawPowHeader(headerHash, nonce), Height: height, Epoch: k.epoch, Target: target, Clean: params.at(4).isTrue(), FreeBytes: extranonce.free,
+	}, nil
 }
 
 // enter allows a few changes of epoch in a row, and then one for each epochChangeTime: each idles the cards while they build a dataset.

@@ -42,8 +42,8 @@ func TestKawPowPools(t *testing.T) {
 			pool.login(c.subscribed)
 			pool.say(append(c.before, kawpowJob("a", 9, c.height, 4_500_000))...)
 			job := pool.job()
-			if job.Height != 4_500_000 || job.Target.Work() != 256 {
-				t.Errorf("the job has the height %d, and a share takes %v hashes", job.Height, job.Target.Work())
+			if job.Height != 4_500_000 || job.Epoch != 600 || job.Target.Work() != 256 {
+				t.Errorf("the job has the height %d of epoch %d, and a share takes %v hashes", job.Height, job.Epoch, job.Target.Work())
 			}
 			want := []string{"WALLET.rig", "a", c.nonce, fmt.Sprintf("0x%064x", 9), "0x" + strings.Repeat("00", 100)}
 			if got := pool.expectAccepted(job, 0x22); !slices.Equal(got, want) || strings.Contains(pool.shown(), "warning") {

@@ -54,6 +54,8 @@ type Job struct {
 	// Height belongs to KawPow's headers, and so does FreeBytes: there the nonce's low bytes are the miner's,
 	// and a position is added to it.
 	Height uint64
+	// Epoch is that of a pool's Height. To go to a job of another, the cards must build a dataset.
+	Epoch uint64
 
 	// Coinbase belongs to Bitcoin-style headers. There a position's low 32 bits are the nonce and
 	// the others count extranonces. Without a Coinbase, the root is fixed.
