@@ -110,7 +110,7 @@ func (f *Factory) settle(ctx context.Context, progress func(worker.Progress)) (w
 		case err == nil:
 			// What a killed worker held may not count as free yet when the next one asks.
 			f.settled, f.Setup.Overcommit = true, true
-			f.Log.Infof("%v passed the self-test for %s: %v, %s", f.Device, f.Algorithm.Name, best, humanize.IBytes(best.Plan.MemoryBytes))
+			f.Log.Infof("%v passed the self-test for %s: %v, %s", f.Device, f.Algorithm.Name, best, memoryOf(best.Plan))
 			f.Log.Debugf("device %d has the knobs %s", f.Index, best.Explain())
 			return w, nil
 		case ctx.Err() != nil, errors.Is(err, worker.ErrNoDevice):
@@ -124,6 +124,14 @@ func (f *Factory) settle(ctx context.Context, progress func(worker.Progress)) (w
 			return nil, err
 		}
 	}
+}
+
+// memoryOf names no figure for a dataset, whose size only a job tells.
+func memoryOf(plan *search.Plan) string {
+	if plan.Algorithm.Dataset != nil {
+		return "memory as the coin needs"
+	}
+	return humanize.IBytes(plan.MemoryBytes)
 }
 
 // shortage gives the failure in err if a want of memory may have caused it, and otherwise nil.
