@@ -126,3 +126,17 @@ func TestACardIsToldWhatItNeeds(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryCardHasItsFallbacks(t *testing.T) {
+	for _, card := range []*cl.DeviceInfo{sample.H100(), sample.GeForce(86, 8000), sample.ArcA770(), sample.ArcB580(), sample.Radeon("gfx1100", 32, 48)} {
+		plan, err := ravencoin.algorithm().Plan(card, nil, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for number := range fallbacks {
+			if _, err := ravencoin.formOf(plan).fallback(number); err != nil {
+				t.Errorf("%s, fallback %d: %v", card.Name, number, err)
+			}
+		}
+	}
+}
