@@ -134,10 +134,12 @@ func (m *Machine) algorithmsToTry(g Group, fallback string) ([]*search.Algorithm
 
 // CheckKnobs gives any mistake in the knobs of a device that mines some algorithms, also in those that wait for a -a on the command line.
 func (m *Machine) CheckKnobs(d *Device, mined []*search.Algorithm) error {
-	refusals := map[*search.Algorithm]error{}
+	refusals, used := map[*search.Algorithm]error{}, false
 	for _, a := range algo.All() {
-		if _, err := m.Resolve(d, a); config.IsMistake(err) {
+		if settings, err := m.Resolve(d, a); config.IsMistake(err) {
 			refusals[a] = err
+		} else {
+			used = used || err != nil || len(settings[0].Idle()) == 0
 		}
 	}
 	named := slices.Clone(mined)
@@ -149,7 +151,7 @@ func (m *Machine) CheckKnobs(d *Device, mined []*search.Algorithm) error {
 			return err
 		}
 	}
-	if mined != nil || len(refusals) < len(algo.All()) {
+	if mined != nil || used {
 		return nil
 	}
 	// The refusal to show is that of an algorithm which has the knobs, and so reached the device's limits.
@@ -157,6 +159,9 @@ func (m *Machine) CheckKnobs(d *Device, mined []*search.Algorithm) error {
 		bad, is := errors.AsType[*search.KnobError](refusals[a])
 		return is && a.CheckKnob(bad.Key, bad.Value) == nil
 	})
+	if at < 0 && len(refusals) < len(algo.All()) {
+		return nil
+	}
 	return refusals[algo.All()[max(at, 0)]]
 }
 
