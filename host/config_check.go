@@ -61,7 +61,7 @@ func reviewOptions(c *config.Config) (r review) {
 			note(&r.missing, len(g.Pools) == 0 && !c.Demo, fmt.Sprintf("a pool for %v: add a [[group.pool]] beneath it", &g))
 		}
 	}
-	note(&r.missing, slices.ContainsFunc(c.AllPools(), config.Pool.IsExample), "your own pool and wallet, in place of the example's")
+	note(&r.missing, slices.ContainsFunc(c.AllPools(), config.Pool.IsExample), "your own pool or wallet, in place of the example's")
 	note(&r.unused, c.Demo && len(c.AllPools()) > 0, "every pool, since demo is set; the demo earns nothing")
 	for _, g := range c.Groups() {
 		for _, coin := range slices.Compact(g.Coins()) {

@@ -29,7 +29,7 @@ func (h *Host) InitConfig(ctx context.Context, path string) error {
 	}
 	var cards []config.Card
 	for _, d := range m.Chosen {
-		cards = append(cards, config.Card{Index: d.Index, Name: d.Name, PCI: d.Info.PCI, Variant: a.PreferredVariants(d.Info)[0]})
+		cards = append(cards, config.Card{Index: d.Index, Name: d.Name, PCI: d.Info.PCI})
 	}
 	text := h.config.Example(a, cards)
 	if path == "" {

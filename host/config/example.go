@@ -21,10 +21,16 @@ func (p Pool) IsExample() bool {
 	return strings.Contains(p.URL, ".example:") || strings.HasPrefix(p.User, exampleWallet)
 }
 
+// PaysNobody says that a real pool would be given the examples' wallet. A proxy on this machine may have its own.
+func (p Pool) PaysNobody() bool {
+	local := strings.Contains(p.URL, "127.0.0.1:") || strings.Contains(p.URL, "localhost:")
+	return strings.HasPrefix(p.User+".", exampleWallet) && !local
+}
+
 // A Card is a device that an example has an entry for.
 type Card struct {
-	Index              int
-	Name, PCI, Variant string
+	Index     int
+	Name, PCI string
 }
 
 // Example writes a commented file that has the config's coin, devices and pools.
@@ -33,9 +39,13 @@ func (c *Config) Example(a *search.Algorithm, cards []Card) (text []byte) {
 	add(`# Adit's config. Mine with: adit -c FILE    Check it with: adit config check FILE
 # A line that begins with # has no effect; remove the # to use it.
 # Every option of "adit --help" is also a key here, with _ for -. Flags win over the file.
-
-algo = %q`, a.Name)
-	if pers := auto; a.Protocol.Personal != (work.Personal{}) {
+`)
+	if c.coin != nil {
+		add("coin = %q", c.coin.Ticker)
+	} else {
+		add("algo = %q", a.Name)
+	}
+	if pers := auto; a.Protocol.Personal != (work.Personal{}) && (c.coin == nil || c.pers != "") {
 		if !c.AutoPersonal {
 			pers = string(c.Personal[:])
 		}
@@ -60,10 +70,10 @@ algo = %q`, a.Name)
 	for _, pool := range pools {
 		add("[[pool]]\nurl = %q\nuser = %q\npass = %q\n", cmp.Or(pool.URL, exampleURL), cmp.Or(pool.User, exampleWallet+"rig1"), cmp.Or(pool.Pass, NoPassword))
 	}
-	add(`# Adit chooses each card's settings by itself, and you need not set any. To overrule one, put it under
-# the card's entry. "adit config check FILE" shows those in use, and "adit algos" explains them.`)
+	add(`# Adit chooses each card's settings by itself, and you need not set any. An entry below holds for its
+# card alone. Settings for the whole rig go at the top of the file.`)
 	for _, card := range cards {
-		add("\n[[device]]  # %s\nmatch = %q\nalgo = %q\n# variant = %q", card.Name, cmp.Or(card.PCI, strconv.Itoa(card.Index)), a.Name, card.Variant)
+		add("\n# [[device]]  # %s\n# match = %q\n# temp_limit = 80", card.Name, cmp.Or(card.PCI, strconv.Itoa(card.Index)))
 	}
 	return text
 }

@@ -129,6 +129,9 @@ func (m *Miner) check(c *config.Config) error {
 		if slices.ContainsFunc(g.Coins(), func(coin config.Coin) bool { return coin.Algorithm == nil }) {
 			return inGroup(g, config.Errorf("%s", noAlgorithm))
 		}
+		if slices.ContainsFunc(g.Pools, config.Pool.PaysNobody) {
+			return inGroup(g, config.Errorf("a pool's user is still the example's WALLET; put in your own address, or you will not be paid"))
+		}
 	}
 	return m.checkPools(c)
 }

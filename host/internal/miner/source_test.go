@@ -1,7 +1,9 @@
 package miner
 
 import (
+	"bytes"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -52,6 +54,13 @@ func TestNodesPasswordGoesToNoOtherGroup(t *testing.T) {
 func TestExampleConfigsHavePoolsToMine(t *testing.T) {
 	for _, name := range []string{"bitcoin-gold.toml", "mixed-rig.toml", "solo.toml", "two-coins.toml"} {
 		c, err := config.Load(filepath.Join(testenv.Root(), "configs", name), nil)
+		if err == nil {
+			if err = minerOf(c).check(c); !strings.Contains(fmt.Sprint(err), "the example's WALLET") {
+				t.Errorf("%s would be mined as it is: %v", name, err)
+			}
+			text, _ := os.ReadFile(c.File)
+			c, err = c.Reload(name, bytes.ReplaceAll(text, []byte("WALLET"), []byte("mine")))
+		}
 		if err == nil {
 			err = minerOf(c).check(c)
 		}
