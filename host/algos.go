@@ -44,7 +44,7 @@ func (h *Host) Algorithms() error {
 	for _, table := range tables {
 		fmt.Fprintf(h.out, "\nKnobs of %s, for [[device]]:\n%s", strings.Join(names[table], ", "), table)
 	}
-	_, err := fmt.Fprintln(h.out, "\nThe tuner sets the knobs for you. docs/configuration.md explains them.")
+	_, err := fmt.Fprintln(h.out, "\nYou need not set any knob, since the tuner does that. docs/configuration.md says how to overrule it.")
 	return err
 }
 

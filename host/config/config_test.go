@@ -97,7 +97,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"[[pools]]\nurl = 'a:1'", "", `unknown key "pools"; did you mean "pool"?`},
 		{"[[pool]]\nurl = 'a:1'\n[[pool]]\nurl = 'b:1'\nusr = 'w'", "", `rig.toml, line 5, [[pool]] 2: unknown key "usr"; did you mean "user"?`},
 		{"[[pool]]\nuser = 'w'", "", "line 1, [[pool]] 1: it has no url"},
-		{"[[pool]]\nurl = 'a:1'\napi = 4067", "", "api holds for the whole rig; move it above"},
+		{"[[pool]]\nurl = 'a:1'\napi = 4067", "", "api holds for the whole rig; move it to the top"},
 		{"[[pool]]\nurl = 'a:1'\npass = 1.50", "", "put the value of pass in quotes"},
 		{"[[pool]]\nurl = 'a:1'\n[[Pool]]\nurl = 'b:1'", "", "spelt in two ways"},
 		{"[pool]\nurl = 'a:1'\n[pool]\nurl = 'b:1'", "", "begin each pool with [[pool]]"},

@@ -57,7 +57,7 @@ func (e *Entry) read(t table, prefix string) error {
 		case isDeviceKey(key):
 			return Errorf("%s: %s holds for a whole device; move it above [device.kernel.%s]", at, key, strings.TrimSuffix(prefix, "."))
 		case optionOfKey(key).Name != "":
-			return Errorf("%s: %s is no knob of a device; move it above the first table, or into its [[pool]]", at, key)
+			return Errorf("%s: %s is no knob of a device; move it to the top of the file, or into its [[pool]]", at, key)
 		default:
 			return unknownKey(at, key, slices.Concat(knobNames(), deviceKeys(), []string{"kernel"}), "`adit algos` lists the knobs")
 		}

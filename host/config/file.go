@@ -254,9 +254,9 @@ func (t table) settings(level level) ([]Setting, error) {
 		case o.Name == "":
 			return nil, unknownKey(at, key, append(optionKeys(level.takes), tableNames...), "`adit --help` lists the options, and each is a key with _ for -")
 		case !level.takes(o) && o.Name == "devices":
-			return nil, Errorf("%s: a pool has no devices; move the line up to its [[group]], or above the first table", at)
+			return nil, Errorf("%s: a pool has no devices; move the line up to its [[group]], or to the top of the file", at)
 		case !level.takes(o):
-			return nil, Errorf("%s: %s holds for the whole rig; move it above the first table", at, key)
+			return nil, Errorf("%s: %s holds for the whole rig; move it to the top of the file", at, key)
 		}
 		value, err := t.text(key)
 		if err != nil {

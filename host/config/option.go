@@ -60,7 +60,7 @@ var Options = slices.Concat(
 		poolOption("proxy x", "connect through the proxy at `URL`, socks5://[USER:PASSWORD@]HOST:PORT", into(parseText, func(p *Pool) *string { return &p.Proxy })),
 		poolOption("tls-fingerprint", "trust the certificate whose SHA-256 is `HEX`, and no other", into(parseText, func(p *Pool) *string { return &p.Fingerprint })),
 		poolOption("redirect", "`WHERE` a pool may send the miner: same-host (the default), any or never", into(oneOf(redirects...), func(p *Pool) *string { return &p.Redirect })),
-		poolOption("no-extranonce", "do not send mining.extranonce.subscribe", into(parseSwitch, func(p *Pool) *bool { return &p.NoExtranonce })),
+		poolOption("no-extranonce", "turn off extranonce subscription; only if your pool says so", into(parseSwitch, func(p *Pool) *bool { return &p.NoExtranonce })),
 		poolOption("timeout T", "drop a pool that is silent for `SECONDS`", into(parseSeconds, func(p *Pool) *duration { return &p.Timeout })),
 		poolOption("coinbase-addr", "solo: the `ADDRESS` that found blocks pay", into(parseText, func(p *Pool) *string { return &p.CoinbaseAddress })),
 		poolOption("cookie-file", "solo: the node's cookie `FILE`, in place of a user and password", into(parseText, func(p *Pool) *string { return &p.CookieFile })),

@@ -131,7 +131,7 @@ func memoryOf(plan *search.Plan) string {
 	if plan.Algorithm.Dataset != nil {
 		return "memory as the coin needs"
 	}
-	return humanize.IBytes(plan.MemoryBytes)
+	return humanize.IBytes(plan.MemoryBytes) + " of memory"
 }
 
 // shortage gives the failure in err if a want of memory may have caused it, and otherwise nil.

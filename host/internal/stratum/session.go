@@ -141,7 +141,7 @@ func (s *session) explainClose(err error) error {
 	case !s.subscribed:
 		return noReply{errNoReply, "if this is its TLS port, write stratum+ssl://"}
 	case !s.authorized:
-		return refusedLogin{fmt.Errorf("%w at the login of %s; check -u and -p", errHungUp, s.client.config.User)}
+		return refusedLogin{fmt.Errorf("%w at the login of %s; check the pool's user and password", errHungUp, s.client.config.User)}
 	case err != nil:
 		return fmt.Errorf("the connection broke: %w", cause(err))
 	default:
@@ -254,7 +254,7 @@ func (s *session) handleAuthorized(m *message) error {
 	c := s.client
 	if m.failed() || m.Result.null() || string(m.Result) == "false" {
 		_, text := m.failure()
-		return refusedLogin{fmt.Errorf("the pool refused the login of %s (%s); check -u and -p", c.config.User, text)}
+		return refusedLogin{fmt.Errorf("the pool refused the login of %s (%s); check the pool's user and password", c.config.User, text)}
 	}
 	s.authorized, c.loginErr = true, nil
 	c.log.Infof("logged in as %s", c.config.User)

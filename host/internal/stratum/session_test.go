@@ -20,7 +20,7 @@ func (p *peer) refuseLogin(reply string) {
 
 func TestRefusedLogin(t *testing.T) {
 	for reply, want := range map[string]string{
-		`{"id":2,"result":false,"error":null}`:                        "refused the login of WALLET.rig (no reason given); check -u and -p",
+		`{"id":2,"result":false,"error":null}`:                        "refused the login of WALLET.rig (no reason given); check the pool's user and password",
 		`{"id":2,"result":null,"error":[24,"hunter2 is wrong",null]}`: "refused the login of WALLET.rig (*** is wrong)",
 	} {
 		s := newScene(t, Config{Pass: "hunter2"}, func(c *Client) { c.patience.login = 0 })
@@ -87,7 +87,7 @@ func TestPoolThatOnceWorkedIsNeverGivenUp(t *testing.T) {
 		s.accept().refuseLogin(`{"id":2,"result":false}`)
 	}
 	s.accept().start()
-	if n := strings.Count(s.shown(), "check -u and -p; connecting again"); n != 1 {
+	if n := strings.Count(s.shown(), "check the pool's user and password; connecting again"); n != 1 {
 		t.Errorf("the same failure was logged %d times", n)
 	}
 }

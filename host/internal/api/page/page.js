@@ -139,7 +139,7 @@ function poolFacts({ pool, pool_rate, unit, shares, personalization, outage_seco
     ["Problem", pool.problem, "error"],
     ["Message", pool.message],
     ["Shares", [`${shares.accepted.toLocaleString()}\u00a0accepted`, losses(shares)].filter(Boolean).join(", ")],
-    ["Rate by shares", rate(pool_rate, unit)],
+    ["Rate at the pool", rate(pool_rate, unit)],
     ["Lost to outages", outage_seconds < 1 ? "no time" : duration(outage_seconds)],
     ["Personalization", personalization],
     ["Difficulty", pool.job && pool.difficulty.toLocaleString(undefined, { maximumSignificantDigits: 5 })],
