@@ -185,6 +185,17 @@ func (l *line) replace(t *term, with ...*term) {
 	l.terms = slices.Replace(l.terms, at, at+1, with...)
 }
 
+// split gives a flag once for each of some values.
+func (l *line) split(t *term, values []string) {
+	var each []*term
+	for _, value := range values {
+		one := *t
+		one.value = value
+		each = append(each, &one)
+	}
+	l.replace(t, each...)
+}
+
 func own(flag, value string) *term {
 	return &term{flag: flag, value: value, hasValue: true, known: true}
 }

@@ -48,6 +48,7 @@ var rivals = []rival{
 	{"w", standsForTheUser, means("u")},
 	{"r", matches(`^-?\d*$`), dropped(triesForEver)},
 	{"w r r1 rigname", nil, means("worker")},
+	{userFlags, always, splitLogins},
 	{"worker", always, intoUsers},
 
 	// The devices.
@@ -78,7 +79,7 @@ var rivals = []rival{
 	{"launch-config L lookup-gap texture-cache no-autotune mode keepfree k kernel gpu-intensity gpu-boost gpu-threads ocX oc1 oc2", nil, dropped(choosesKnobs)},
 	{"t threads cpu-threads cpu_threads cpu-affinity cpu-priority cuda-schedule no-cl computemode rebuild-defect U G cuda opencl", nil,
 		dropped("Adit runs one process for each device that -d chooses")},
-	{"dualmode dualpool dualuser dualpass dualtls dualworker dual-algo dual-mode a2 w2 worker2", nil,
+	{"dualmode dualpool dualuser dualpass dualtls dualworker dual-algo dual-mode dalgo dserver dport duser dpass dworker dssl a2 w2 worker2", nil,
 		dropped("a card mines one algorithm at a time; for a second coin, give some cards a [[group]] in a config file")},
 
 	// The connection.

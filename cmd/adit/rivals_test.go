@@ -52,6 +52,16 @@ func TestRivalsFlags(t *testing.T) {
 		"-o [1]stratum+tcp://a.test:1 -u W -w rig": "-o=stratum+tcp://a.test:1 -u=W.rig",
 		"--temp-limit tc[60-70]tm[105-115] --pl 170 --lock-cclock 1920 --api-port 5000 -t 2": "CHANGE --temp-limit 70 --power-limit 170 --max-core-clock 1920 --api 5000",
 
+		// A login for each pool.
+		"--pool a.test:1,b.test:2 --wallet W --password X!Y":         "--pool=a.test:1,b.test:2 -u=W --pass=X --pass=Y",
+		"--pool a.test:1!b.test:2 --wallet W!V --password c=A,d=1!x": "--pool=a.test:1 --pool=b.test:2 -u=W -u=V --pass=c=A,d=1 --pass=x",
+		"--pool a.test:1,b.test:2 --wallet W,V --password c=A,d=1":   "--pool=a.test:1,b.test:2 -u=W -u=V --pass=c=A,d=1",
+		"--pool a.test;b.test --port 1;2 --user W;V --pass X;Y":      "--pool=a.test:1 --pool=b.test:2 --user=W --user=V --pass=X --pass=Y",
+		"-w W V -p a.test:1 b.test:2 -r rig":                         "-u=W.rig -u=V.rig -o=a.test:1 -o=b.test:2",
+		"-o a.test:1,b.test:2 -u W -p X!Y":                           "-o=a.test:1,b.test:2 -u=W -p=X!Y",
+		"-o a.test:1 -u W,V":                                         "-o=a.test:1 -u=W,V",
+		"-o a.test:1 -o b.test:2 -u W.rig;d=1":                       "-o=a.test:1 -o=b.test:2 -u=W.rig;d=1",
+
 		// What Adit's own flags mean stays.
 		"-o a.test:1 -p b.test:2":           "-o=a.test:1 -p=b.test:2",
 		"-c rig.toml -p b.test:2":           "-c=rig.toml -p=b.test:2",

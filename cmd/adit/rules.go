@@ -120,19 +120,43 @@ func splitPools(l *line, t *term) {
 	if len(l.named("port n tls ssl")) > 0 {
 		marks = "!;,"
 	}
-	var pools []*term
+	var pools []string
 	for _, list := range l.takeList(t, func(word string) bool { return t.typed[0] == 'p' && address.MatchString(word) }) {
 		urls := []string{strings.TrimPrefix(list, "[1]")}
 		if !strings.Contains(list, "@") && strings.Trim(list, marks) != "" {
-			urls = strings.FieldsFunc(urls[0], func(r rune) bool { return strings.ContainsRune(marks, r) })
+			urls = splitList(urls[0], marks)
 		}
-		for _, url := range urls {
-			pool := *t
-			pool.value = url
-			pools = append(pools, &pool)
-		}
+		pools = append(pools, urls...)
 	}
-	l.replace(t, pools...)
+	l.split(t, pools)
+}
+
+func splitList(list, marks string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(marks, r) })
+}
+
+// splitLogins takes a list with a user for each pool, as SRBMiner, lolMiner and BzMiner have it. No wallet holds a list's marks.
+// A password may, so it is taken for a list only beside such users, or SRBMiner's --wallet.
+func splitLogins(l *line, t *term) {
+	var pools []string
+	for _, pool := range l.named(poolFlags) {
+		pools = append(pools, splitList(pool.value, "!;,")...)
+	}
+	// Some pools take options after the user. Beside Adit's own -o A -o B, the user stays as it is typed.
+	ownFlags := t.typed == "u" && len(l.where(func(pool *term) bool { return pool.typed == "o" })) == len(pools)
+	if len(pools) < 2 || len(l.named(userFlags)) > 1 || ownFlags {
+		return
+	}
+	// With more or fewer users than pools, the config refuses the line.
+	if users := splitList(strings.Join(l.takeList(t, func(string) bool { return t.typed == "w" }), ","), "!;,"); len(users) > 1 {
+		l.split(t, users)
+	} else if t.typed != "wallet" {
+		return
+	}
+	// Commas part one pool's options, as in c=BTC,d=8.
+	if given := l.named(passFlags); len(given) == 1 && len(splitList(given[0].value, "!;")) == len(pools) {
+		l.split(given[0], splitList(given[0].value, "!;"))
+	}
 }
 
 // deal takes all of a flag's values out of the line, and works them into other terms: one into all, or one into each. Otherwise a
