@@ -36,8 +36,10 @@ func (m *Machine) deal(problems []string, hasCard func() bool) error {
 	}
 	m.Groups, m.Chosen = nil, nil
 	for _, g := range groups {
-		g.Chosen = slices.DeleteFunc(m.Enabled(g, g.Coins()[0].Algorithm), func(d *Device) bool {
-			return d.isExcluded(typed) || !slices.Contains(allowed, d) && slices.ContainsFunc(typed, includes)
+		g.Chosen = slices.DeleteFunc(slices.Clone(g.Chosen), func(d *Device) bool {
+			// A card that is switched off for the best pool's algorithm may still mine a backup's.
+			enabled := slices.ContainsFunc(g.Coins(), func(coin config.Coin) bool { return c.SwitchedOff(d.matches, coin.Algorithm) == "" })
+			return !enabled || d.isExcluded(typed) || !slices.Contains(allowed, d) && slices.ContainsFunc(typed, includes)
 		})
 		if len(g.Chosen) > 0 {
 			m.Groups, m.Chosen = append(m.Groups, g), append(m.Chosen, g.Chosen...)

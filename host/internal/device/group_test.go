@@ -53,6 +53,8 @@ func TestDevicesAreDealtToGroups(t *testing.T) {
 		{top, "!9", `default:0123 no device here matches "9"`},
 		{top + "[[device]]\nmatch = 'amd'\nenabled = false", "", "default:013"},
 		{top + "[[device]]\nenabled = false\n[[device]]\nmatch = '1'\nenabled = true", "", "default:1"},
+		{"algo = 'keccak'\n[[pool]]\n" + top + "[[device]]\nmatch = 'amd'\nalgo = 'keccak'\nenabled = false", "", "default:013"},
+		{"algo = 'keccak'\n[[pool]]\n" + top + "[[pool]]\nurl = 'c:1'\nalgo = 'jha'\n[[device]]\nmatch = 'amd'\nalgo = 'keccak'\nenabled = false", "", "default:0123"},
 		{top + arc, "", "default:02 arc:13"},
 		{top + arc, "!3", "default:02 arc:1"},
 		{top + arc, "0", "default:0"},
