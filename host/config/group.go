@@ -145,6 +145,9 @@ func (c *Config) settleGroup(f *file, t groupTable) (g Group, err error) {
 		if lookupOption(s.Name).setPool != nil && slices.ContainsFunc(typed[:i], s.contradicts) {
 			return g, s.refuse(errors.New("it has two values, and the pools of a [[group]] would take either; set it for each pool in the file"))
 		}
+		if isLogin := s.Name == "user" || s.Name == "pass"; isLogin && len(f.groups) > 1 && !lacks(s.Name)(slices.Concat(t.top, slices.Concat(t.pools...))) {
+			return g, s.refuse(fmt.Errorf("it would hold for every group, and %v has its own; change that in the file", &g))
+		}
 	}
 	for _, settings := range t.pools {
 		pool := Pool{}

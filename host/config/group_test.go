@@ -87,3 +87,14 @@ func TestDevicesLimitLiesBetweenTheFilesAndTheFlags(t *testing.T) {
 		}
 	}
 }
+
+func TestATypedLoginReplacesNoneAmongSeveralGroups(t *testing.T) {
+	const first = "[[group]]\nname = 'a'\ndevices = '0'\nurl = 'a:1'\n"
+	const second = "[[group]]\nname = 'b'\ndevices = '1'\n[[group.pool]]\nurl = 'b:1'\nuser = 'own'\n"
+	if _, err := load(t, first+second, "user=me"); !IsMistake(err) || !strings.Contains(err.Error(), `group "b" has its own`) {
+		t.Error(err)
+	}
+	if pools := mustLoad(t, second, "user=me").AllPools(); pools[0].User != "me" {
+		t.Errorf("a lone group has %+v", pools)
+	}
+}
