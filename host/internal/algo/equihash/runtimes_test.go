@@ -57,6 +57,9 @@ func TestSubGroupsOnALargeSet(t *testing.T) {
 }
 
 func TestOclgrindReportsNothing(t *testing.T) {
+	// Without the vectors the test must skip here, since all that it prints under Oclgrind counts as a report.
+	set, _ := parseSetting(t, "48,5")
+	vectors := readVectors(t, set)[3:5]
 	if !searchtest.OnOclgrind(t) {
 		return
 	}
@@ -72,7 +75,7 @@ func TestOclgrindReportsNothing(t *testing.T) {
 			// Only this set is small enough to simulate, and these vectors have no equal records to mislead a search.
 			a, knobs := parseSetting(t, setting)
 			a.Variants = append(a.Variants, variantBare)
-			checkVectors(t, a, searchtest.AsArc(t, device, a, knobs), readVectors(t, a)[3:5])
+			checkVectors(t, a, searchtest.AsArc(t, device, a, knobs), vectors)
 		})
 	}
 }
