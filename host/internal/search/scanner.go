@@ -45,9 +45,10 @@ type Scanner struct {
 	Winners  *cl.Buffer
 
 	scan Scan
-	// The first `queued` batches are under way, the oldest first. The last place is never one of them.
+	// The first `queued` batches are under way, the oldest first.
 	pending []*pendingBatch
 	queued  int
+	probe   *pendingBatch
 }
 
 // A pendingBatch is on its way, and its winners are read back to the host.
@@ -63,6 +64,7 @@ func (s *Session) NewScanner(scan Scan) *Scanner {
 	for range scanDepth + 1 {
 		scanner.pending = append(scanner.pending, &pendingBatch{Readback: s.NewReadback(scanner.Commands, scan.words())})
 	}
+	scanner.probe, scanner.pending = scanner.pending[0], scanner.pending[1:]
 	return scanner
 }
 
@@ -125,13 +127,17 @@ func (s *Scanner) Collect() (Result, error) {
 	return result, err
 }
 
-// Probe searches a batch behind those in flight, and waits for it. It says nothing of the device's speed.
-func (s *Scanner) Probe(batch Batch) ([]Find, error) {
-	b, result := s.pending[scanDepth], Result{}
-	err := s.start(b, batch)
-	if err == nil {
-		err = s.finish(b, &Pacer{}, &result)
-	}
+// QueueProbe starts a small batch that counts neither towards the Depth nor for the device's speed. Others may be
+// queued behind it, but no second probe.
+func (s *Scanner) QueueProbe(batch Batch) error { return s.start(s.probe, batch) }
+
+// ProbeIsDone says that CollectProbe will not wait.
+func (s *Scanner) ProbeIsDone() (bool, error) { return s.probe.done.Done() }
+
+// CollectProbe waits for the probe.
+func (s *Scanner) CollectProbe() ([]Find, error) {
+	var result Result
+	err := s.finish(s.probe, &Pacer{}, &result)
 	return result.Finds, err
 }
 

@@ -17,7 +17,7 @@ import (
 // wantedOf has the plain Go code search a batch.
 func (c *chain) wantedOf(batch search.Batch) (finds []search.Find) {
 	for position := batch.First; position < batch.First+batch.Count; position++ {
-		header := probeHeader(batch.Job, position)
+		header := headerAt(batch.Job, position)
 		if mix := c.mix(batch.Job.Height, header); batch.Job.Target.MetBy(c.hash(header, mix)) {
 			finds = append(finds, search.Find{Position: position, Solution: mix})
 		}

@@ -1,14 +1,11 @@
 package kawpow
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"adit/cl"
 	"adit/host/internal/search"
-	"adit/host/internal/work"
 )
 
 // compilePatience is how long a compiler may take before it counts as hung.
@@ -53,44 +50,7 @@ type program struct {
 	// height is one of the period's, and failures counts the forms that were wrong before this one.
 	height   uint64
 	failures int
-	// kernel is nil until the program is compiled and its dataset is built, and then it is checked at once.
+	// kernel is nil until the program is compiled and its dataset is built. It mines only once its probe has passed.
 	kernel *cl.Kernel
-}
-
-// probeCount nonces are searched by a new program. The CPU works out those that are probed, which between them are
-// each of the nonces that go side by side, in both halves of a warp.
-const probeCount = 128
-
-var probed = []uint64{0, 21, 58, probeCount - 1}
-
-// probe gives a batch for a height, and finds that must be among its own. The target lets in about four hashes of five.
-func (c *chain) probe(height uint64) (batch search.Batch, want []search.Find) {
-	job := &work.Job{Header: work.KawPowHeader(make([]byte, len(work.Hash{})), 0), Height: height}
-	for _, position := range probed {
-		header := probeHeader(job, position)
-		want = append(want, search.Find{Position: position, Solution: c.mix(height, header)})
-		if hash := c.hash(header, want[len(want)-1].Solution); !job.Target.MetBy(hash) {
-			job.Target = work.Target(hash)
-		}
-	}
-	return search.Batch{Job: job, Count: probeCount}, want
-}
-
-func probeHeader(job *work.Job, position uint64) []byte {
-	return job.HeaderAt(&work.Protocol{Dialect: work.KawPow}, position)
-}
-
-// judge says what is wrong with the finds of a probe.
-func (c *chain) judge(job *work.Job, finds, want []search.Find) error {
-	for _, find := range finds {
-		if !job.Target.NearlyMetBy(c.hash(probeHeader(job, find.Position), find.Solution)) {
-			return errors.New("it reports a hash that misses the target")
-		}
-	}
-	for _, find := range want {
-		if !slices.ContainsFunc(finds, find.Matches) {
-			return errors.New("its hashes are not the CPU's")
-		}
-	}
-	return nil
+	passed bool
 }

@@ -84,6 +84,10 @@ func TestPeriodsAndEpochsFollowOneAnother(t *testing.T) {
 	first, next := batchAt(lastSmall-6, 9), batchAt(lastSmall-3, 9)
 	wantExactFinds(t, ravencoin, s, first)
 	<-s.programFor(next.Job.Height).done
+	if wantExactFinds(t, ravencoin, s, first); s.Prepared(next.Job) || s.probe == nil {
+		t.Error("the next period's probe has not been queued, or has been waited for")
+	}
+	wantExactFinds(t, ravencoin, s, first)
 	if wantExactFinds(t, ravencoin, s, first); !s.Prepared(next.Job) {
 		t.Error("the next period is not ready")
 	}

@@ -28,6 +28,8 @@ type storedSearcher struct {
 	builder  *compilation
 	dataset  *dataset
 	programs []*program
+	// probe is the one on the card, or nil. Until it is judged, no program is begun or closed.
+	probe *probe
 }
 
 func openStored(session *search.Session, f *form, known layout) search.Searcher {
@@ -40,7 +42,7 @@ func openStored(session *search.Session, f *form, known layout) search.Searcher 
 			d.build()
 		}
 		s.Err, s.knownDataset = d.Err, d
-		if s.known = (&program{form: f, height: c.knownHeight(), kernel: s.bind(session, d)}); s.Err != nil {
+		if s.known = (&program{form: f, height: c.knownHeight(), kernel: s.bind(session, d), passed: true}); s.Err != nil {
 			d.Close()
 		}
 		return s.Err
@@ -70,11 +72,15 @@ func (s *storedSearcher) periodsApart(a, b uint64) uint64 {
 
 func (s *storedSearcher) Prepared(job *work.Job) bool {
 	p := s.programFor(job.Height)
-	return p != nil && p.kernel != nil
+	return p != nil && p.passed
 }
 
 func (s *storedSearcher) Prepare(job *work.Job) (search.Step, error) {
 	height := job.Height
+	step := search.Step{What: fmt.Sprintf("the program for height %d", height)}
+	if s.probe != nil {
+		return step, s.endCheck()
+	}
 	if s.release(height); !s.hasDataset(height) {
 		step, err := s.prepareDataset(height)
 		if err != nil || s.dataset == nil {
@@ -82,8 +88,7 @@ func (s *storedSearcher) Prepare(job *work.Job) (search.Step, error) {
 		}
 		return step, s.advance(height)
 	}
-	step := search.Step{What: fmt.Sprintf("the program for height %d", height)}
-	if err := s.advance(height); err != nil || s.Prepared(job) {
+	if err := s.advance(height); err != nil || s.probe != nil {
 		return step, err
 	}
 	return step, s.awaitCompiler()
@@ -161,7 +166,7 @@ func (s *storedSearcher) advance(height uint64) error {
 	case p == nil && s.compiling() == nil:
 		s.programs = append(s.programs, &program{form: s.form, height: height, compilation: s.compileIn(s.form, height)})
 	case p != nil && p.kernel == nil && !p.running() && s.hasDataset(height):
-		return s.check(p)
+		return s.beginCheck(p)
 	}
 	return nil
 }
@@ -170,20 +175,32 @@ func (s *storedSearcher) compileIn(f *form, height uint64) *compilation {
 	return compile(s.Device, f.searchSource(s.form.layoutAt(height), s.chain.PeriodAt(height)))
 }
 
-// check holds a compiled program against the CPU. If it is wrong, the next fallback takes its place.
-func (s *storedSearcher) check(p *program) error {
-	p.kernel = s.bind(p.session, s.dataset)
-	fault := p.session.Err
-	if fault == nil {
-		batch, want := s.chain.probe(p.height)
-		finds, err := s.Probe(batch)
-		if err != nil && !errors.Is(err, search.ErrWrong) {
-			return err
-		}
-		if fault = cmp.Or(err, s.chain.judge(batch.Job, finds, want)); fault == nil {
-			return nil
-		}
+// beginCheck queues a compiled program's probe, and does not wait for it: the card would run out of batches.
+func (s *storedSearcher) beginCheck(p *program) error {
+	if p.kernel = s.bind(p.session, s.dataset); p.session.Err != nil {
+		return s.fallBack(p, p.session.Err)
 	}
+	s.probe = newProbe(p)
+	return s.QueueProbe(s.probe.Batch)
+}
+
+// endCheck waits for the probe, and holds it against the CPU.
+func (s *storedSearcher) endCheck() error {
+	probe := s.probe
+	s.probe = nil
+	finds, err := s.CollectProbe()
+	if err != nil && !errors.Is(err, search.ErrWrong) {
+		return err
+	}
+	if fault := cmp.Or(err, probe.judge(finds)); fault != nil {
+		return s.fallBack(probe.program, fault)
+	}
+	probe.program.passed = true
+	return nil
+}
+
+// fallBack compiles the next form in place of one that is wrong.
+func (s *storedSearcher) fallBack(p *program, fault error) error {
 	p.close()
 	if p.kernel = nil; p.failures == len(fallbacks) {
 		return fmt.Errorf("no form of the program for height %d passes its check (%w); %w", p.height, fault, search.ErrWrong)
@@ -215,6 +232,12 @@ func (s *storedSearcher) Queue(batch search.Batch) error {
 	height := batch.Job.Height
 	if err := s.Scanner.Queue(batch); err != nil || height == s.known.height || s.Device.Punctual {
 		return err
+	}
+	if s.probe != nil {
+		if done, err := s.ProbeIsDone(); !done {
+			return err
+		}
+		return s.endCheck()
 	}
 	s.release(height)
 	return s.advance(height + s.chain.PeriodBlocks)
