@@ -8,6 +8,7 @@
 // need meanwhile lies in local memory.
 
 #include "kawpow/dataset.cl"
+#include "kawpow/draws.cl"
 #include "kawpow/envelope.cl"
 #include "kawpow/program.cl"
 #include "lib/lanes.cl"
@@ -17,6 +18,9 @@ typedef struct {
     uint l1[L1_WORDS * L1_COPIES];
     // For each work-item's nonce, its seed and then its mix.
     uint state[SEED_WORDS + MIX_WORDS][LOCAL_SIZE];
+#if DRAWN_AHEAD
+    draws_t draws;
+#endif
     // With ORIGINS: where buffer n would begin if its rows, like the dataset's, were numbered from 0 in steps of
     // BUFFERS. That is n / BUFFERS of a row before it does.
     global const uint4 *origin[BUFFERS];
@@ -81,15 +85,15 @@ INLINE void begin_round(const lane_t *self, private hash_t *hash, uint round, ui
 {
     uint row = from_lane(self, hash->mix[0], round, round * HASHES + which) % ROWS;
     hash->row = read_row(self, row, (self->lane ^ round) % HASH_LANES);
-#if LANES_PTX // or the assembler may put the load off
-    sync_lanes();
-#endif
     run_steps(hash->mix, self->l1, self->one);
 }
 
 INLINE void begin_hash(const lane_t *self, private hash_t *hash, uint owner, uint which)
 {
-    fill_registers(hash->mix, self->shared->state[0][owner + which], self->shared->state[1][owner + which], self->lane);
+#if DRAWN_AHEAD
+    load_draws(hash->mix, &self->shared->draws, owner + which);
+#endif
+    fill_registers(hash->mix, self->shared->state[0][owner + which], self->shared->state[1][owner + which], self->lane, DRAWN_AHEAD);
     begin_round(self, hash, 0, which);
 }
 
@@ -108,10 +112,22 @@ INLINE void end_hash(const lane_t *self, private hash_t *hash, uint owner, uint 
         self->shared->state[SEED_WORDS + self->lane][owner + which] = mix_word(folded, other);
 }
 
+// At every few turns, the first lanes draw for one of the next nonces each.
+INLINE void draw_ahead(const lane_t *self, uint first_owner)
+{
+#if DRAWN_AHEAD
+    uint owner = first_owner + self->lane;
+    if (first_owner % DRAWN_AHEAD == 0 && self->lane < DRAWN_AHEAD)
+        store_draws(&self->shared->draws, owner, self->shared->state[0][owner], self->shared->state[1][owner]);
+    sync_lanes();
+#endif
+}
+
 // Serves the nonces of the work-items from `owner` on. Rusticl would not unroll a loop over the two.
 INLINE void run_hashes(const lane_t *self, uint owner)
 {
     hash_t first, second;
+    draw_ahead(self, owner);
     begin_hash(self, &first, owner, 0);
     if (HASHES > 1)
         begin_hash(self, &second, owner, 1);

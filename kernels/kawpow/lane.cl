@@ -61,19 +61,38 @@ INLINE uint after(uint first, uint x)
     return x;
 }
 
-// Draws from KISS99: two multiply-with-carry generators, a shift register and a congruence.
-INLINE void fill_registers(uint mix[REGISTERS], uint seed0, uint seed1, uint lane)
+// KISS99 combines a shift register, a congruence, and these two multiply-with-carry generators, which are
+// the same in all lanes of a hash.
+typedef struct {
+    uint z, w;
+} mwc_t;
+
+INLINE void seed_mwc(mwc_t *mwc, uint seed0, uint seed1)
 {
-    uint z = fnv1a(FNV_BASIS, seed0), w = fnv1a(z, seed1), shifter = fnv1a(w, lane), congruent = fnv1a(shifter, lane);
+    mwc->z = fnv1a(FNV_BASIS, seed0);
+    mwc->w = fnv1a(mwc->z, seed1);
+}
+
+INLINE uint draw_mwc(mwc_t *mwc)
+{
+    mwc->z = 36969 * (mwc->z & 0xffff) + (mwc->z >> 16);
+    mwc->w = 18000 * (mwc->w & 0xffff) + (mwc->w >> 16);
+    return (mwc->z << 16) + mwc->w;
+}
+
+// With `mwc_is_drawn`, the registers come holding the draws of those two generators.
+INLINE void fill_registers(uint mix[REGISTERS], uint seed0, uint seed1, uint lane, bool mwc_is_drawn)
+{
+    mwc_t mwc;
+    seed_mwc(&mwc, seed0, seed1);
+    uint shifter = fnv1a(mwc.w, lane), congruent = fnv1a(shifter, lane);
     UNROLL
     for (uint i = 0; i < REGISTERS; i++) {
-        z = 36969 * (z & 0xffff) + (z >> 16);
-        w = 18000 * (w & 0xffff) + (w >> 16);
         shifter ^= shifter << 17;
         shifter ^= shifter >> 13;
         shifter ^= shifter << 5;
         congruent = 69069 * congruent + 1234567;
-        mix[i] = (((z << 16) + w) ^ congruent) + shifter;
+        mix[i] = ((mwc_is_drawn ? mix[i] : draw_mwc(&mwc)) ^ congruent) + shifter;
         shifter = after(mix[i], shifter), congruent = after(mix[i], congruent);
     }
 }

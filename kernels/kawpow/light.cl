@@ -50,7 +50,7 @@ KERNEL(1) search(global winners_t *winners, job_t job, period_t period, global c
     open_envelope(state, &job, offset);
     NO_UNROLL
     for (uint lane = 0; lane < HASH_LANES; lane++)
-        fill_registers(lanes[lane], state[0], state[1], lane);
+        fill_registers(lanes[lane], state[0], state[1], lane, false);
 
     NO_UNROLL
     for (uint round = 0; round < ROUNDS; round++) {

@@ -14,9 +14,10 @@ const (
 	variantStored = "stored"
 	variantLight  = "light"
 
-	// hashLanes work-items serve one hash.
-	hashLanes   = 16
-	mostBuffers = 8
+	// hashLanes work-items serve one hash, each with laneRegisters.
+	hashLanes     = 16
+	laneRegisters = 32
+	mostBuffers   = 8
 	// buildLocalSize is small enough for any device.
 	buildLocalSize = 128
 )
@@ -32,6 +33,7 @@ var knobs = []search.Knob{
 	{Name: "nonces_at_once", Help: "nonces that sixteen threads work on side by side", Choices: []string{"1", "2"}},
 	{Name: "unrolled_rounds", Help: "rounds in one pass of their loop", Choices: []string{"1", "2", "3"}},
 	{Name: "l1_copies", Help: "copies of the 16 KiB table in local memory; with more, fewer lookups collide", Choices: []string{"1", "2", "4", "8"}},
+	{Name: "drawn_ahead", Help: "nonces whose first random numbers are drawn ahead into local memory; with 0, each of a nonce's threads draws them again", Choices: []string{"0", "2", "4", "8"}},
 	{Name: "resident", Help: "groups that stay on each compute unit and keep taking nonces; 0 starts a group for each part of a batch", Max: 16},
 	{Name: "registers", Help: "on NVIDIA, the most registers that a thread may have; 0 leaves it to the compiler", Max: 255},
 	search.LocalMemory,
@@ -80,8 +82,8 @@ func (c *chain) formOf(p *search.Plan) *form {
 	if f.residentEach > 0 && !f.subGroupsRunApart() {
 		p.Refuse("resident", "that needs lanes = ptx, or sub-groups of 16 or more")
 	}
-	copies, registers := p.Number("l1_copies", 1), 0
-	f.fitLocalSize(copies)
+	copies, drawnAhead, registers := p.Number("l1_copies", 1), p.Number("drawn_ahead", 0), 0
+	f.fitLocalSize(copies, drawnAhead)
 	if p.Lanes == search.LanesPTX {
 		registers = p.Number("registers", 0)
 	}
@@ -90,7 +92,7 @@ func (c *chain) formOf(p *search.Plan) *form {
 	}
 	f.defines = search.Defines{
 		"WINNER_SLOTS": winnerSlots, "LOCAL_SIZE": f.localSize, "HASHES": p.Number("nonces_at_once", 1), "UNROLLED_ROUNDS": p.Number("unrolled_rounds", 1),
-		"L1_COPIES": copies, "RESIDENT": f.residentEach > 0, "MAX_REGISTERS": registers, "ORIGINS": p.Lanes == search.LanesPTX,
+		"L1_COPIES": copies, "DRAWN_AHEAD": drawnAhead, "RESIDENT": f.residentEach > 0, "MAX_REGISTERS": registers, "ORIGINS": p.Lanes == search.LanesPTX,
 	}
 	return f
 }
@@ -100,10 +102,11 @@ func (f *form) subGroupsRunApart() bool {
 	return f.Lanes == search.LanesPTX || f.Lanes == search.LanesSubgroup && f.LaneWidth >= hashLanes
 }
 
-// fitLocalSize holds the work-group to the local memory: the copies of L1, and for each work-item its state and any mailboxes.
-func (f *form) fitLocalSize(copies int) {
+// fitLocalSize holds the work-group to the local memory: the copies of L1, and for each work-item its state, its part
+// of the draws and any mailboxes.
+func (f *form) fitLocalSize(copies, drawnAhead int) {
 	const step, others = 2 * hashLanes, 128
-	room, each := max(int(f.Card.LocalBytes), f.Number(search.LocalMemory.Name, 0)<<10), 4*2*mixWords
+	room, each := max(int(f.Card.LocalBytes), f.Number(search.LocalMemory.Name, 0)<<10), 4*(2*mixWords+drawnAhead*laneRegisters/hashLanes)
 	if f.LaneWidth < hashLanes {
 		each += 8
 	}

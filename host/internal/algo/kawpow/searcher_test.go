@@ -59,13 +59,13 @@ func testKernels(t *testing.T, c *chain, settings ...string) {
 
 func TestKernels(t *testing.T) {
 	t.Parallel()
-	testKernels(t, ravencoin, "variant=light", "variant=stored buffers=8 nonces_at_once=2 l1_copies=2 local_size=64")
+	testKernels(t, ravencoin, "variant=light", "variant=stored buffers=8 nonces_at_once=2 l1_copies=2 drawn_ahead=4 local_size=64")
 	testKernels(t, firo, "variant=light")
 }
 
 func TestKernelsOnIntelsRuntime(t *testing.T) {
 	if searchtest.OnIntelRuntime(t, searchtest.RolledUp) {
-		testKernels(t, ravencoin, "variant=light", "variant=stored buffers=2", "variant=stored sub_group_size=32 resident=1 local_size=64")
+		testKernels(t, ravencoin, "variant=light", "variant=stored buffers=2", "variant=stored sub_group_size=32 resident=1 drawn_ahead=4 local_size=64")
 	}
 }
 
