@@ -24,7 +24,7 @@ func (c *Context) BuildCached(dir, source, options string) (*Program, error) {
 	path := filepath.Join(dir, fmt.Sprintf("%x.bin", key[:16]))
 
 	if binary := readEntry(path); len(binary) > 0 {
-		if program, err := c.buildBinary(binary, options); err == nil {
+		if program, err := c.BuildBinary(binary, options); err == nil {
 			return program, nil
 		}
 	}
@@ -32,7 +32,7 @@ func (c *Context) BuildCached(dir, source, options string) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	if binary, err := program.binary(); err == nil && len(binary) > 0 {
+	if binary, err := program.Binary(); err == nil && len(binary) > 0 {
 		// Identical cards may write the same entry at once.
 		sum := sha256.Sum256(binary)
 		_ = wholefile.Write(path, slices.Concat(sum[:], binary), 0o600)

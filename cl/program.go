@@ -42,8 +42,8 @@ func (c *Context) Build(source, options string) (*Program, error) {
 	return c.finishBuild(id, options)
 }
 
-// buildBinary loads what binary gave.
-func (c *Context) buildBinary(binary []byte, options string) (*Program, error) {
+// BuildBinary loads what Binary gave.
+func (c *Context) BuildBinary(binary []byte, options string) (*Program, error) {
 	first, size := unsafe.SliceData(binary), uintptr(len(binary))
 	var pinner runtime.Pinner
 	pinner.Pin(first)
@@ -105,8 +105,8 @@ func (p *Program) Footprint() (most Footprint, err error) {
 	return most, nil
 }
 
-// binary gives the built program in the driver's own form. It is empty if the driver keeps none.
-func (p *Program) binary() ([]byte, error) {
+// Binary gives the built program in the driver's own form. It is empty if the driver keeps none.
+func (p *Program) Binary() ([]byte, error) {
 	size, err := queryValue[uintptr](getProgramInfo, p.id, programBinarySizes)
 	if err != nil || size == 0 {
 		return nil, err

@@ -28,6 +28,8 @@ type Device struct {
 	MostMemory uint64
 	// Nap is how its searchers wait. It starts as time.Sleep.
 	Nap func(time.Duration)
+	// CompileApart, if set, has another process make the binary of a fleeting program. It is called from any goroutine.
+	CompileApart func(Program) ([]byte, error)
 
 	context  *cl.Context
 	cacheDir string
@@ -84,12 +86,27 @@ func (d *Device) Open(p *Plan) (Searcher, error) {
 // NewSession begins a session with no program, for what a searcher lets go of before it is closed itself.
 func (d *Device) NewSession() *Session { return &Session{Device: d} }
 
-// BuildFleeting begins one with a program that is of use for too short a time to be cached. Unlike the device's
+// CompilePatience is how long a fleeting program's compiler may take before it counts as hung.
+const CompilePatience = 5 * time.Minute
+
+// BuildFleeting begins a session with a program that is of use for too short a time to be cached. Unlike the device's
 // other methods, it may be called while a searcher runs.
 func (d *Device) BuildFleeting(source Program) *Session {
 	s := d.NewSession()
-	s.Programs = append(s.Programs, acquire(s, func() (*cl.Program, error) { return d.context.Build(source.Source, source.Options) }))
+	s.Programs = append(s.Programs, acquire(s, func() (*cl.Program, error) { return d.buildFleeting(source) }))
 	return s
+}
+
+// buildFleeting compiles here if another process cannot, as on a card with no room for a second context.
+func (d *Device) buildFleeting(source Program) (*cl.Program, error) {
+	if d.CompileApart != nil {
+		if binary, err := d.CompileApart(source); err == nil && len(binary) > 0 {
+			if program, err := d.context.BuildBinary(binary, source.Options); err == nil {
+				return program, nil
+			}
+		}
+	}
+	return d.context.Build(source.Source, source.Options)
 }
 
 // Compile puts programs in the cache, so that opening their plan is quick.

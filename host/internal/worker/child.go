@@ -21,9 +21,10 @@ import (
 
 const role = "worker-process"
 
-// ServeIfChild returns at once, unless this process was started as a worker. Then it serves its
+// ServeIfChild returns at once, unless this process was started as a worker or as its compiler. Then it serves its
 // parent and exits. Every program that starts workers calls it first, test binaries too.
 func ServeIfChild() {
+	serveIfCompiler()
 	messages := reexec.Answers(role)
 	if messages == nil {
 		return
@@ -99,7 +100,9 @@ func (c *child) serve(nap func(time.Duration)) error {
 	if err != nil {
 		return &Failure{NoDevice: true, Text: err.Error()}
 	}
+	ref := setup.Device
 	device.Nap = nap
+	device.CompileApart = func(source search.Program) ([]byte, error) { return compileApart(ref, source) }
 	device.Built = func(done, total int) { c.send(message{Progress: &Progress{Built: done, Programs: total}}) }
 	device.Logged = func(program, log string) { c.send(message{Program: program, BuildLog: log}) }
 	name := strings.TrimSuffix(work.Printable(cards[at].Name)+" at "+cards[at].PCI, " at ")

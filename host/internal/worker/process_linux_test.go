@@ -2,6 +2,7 @@ package worker
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"adit/cl"
+	"adit/host/internal/algo"
 	"adit/host/internal/search"
 	"adit/host/internal/work"
 	"adit/internal/testenv"
@@ -139,4 +141,67 @@ func TestADriverThatHangsIsKeptApart(t *testing.T) {
 		t.Fatalf("%v, and the listing is %+v", err, l.Listing)
 	}
 	open(t, l, Setup{Device: l.Listing.Ref(0), Algorithm: "sha256d"}, Watch{})
+}
+
+// hasCompiler says whether a worker has a compiler's process at this moment.
+func hasCompiler(p *Process) bool {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", p.command.Process.Pid))
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for _, child := range strings.Fields(string(children)) {
+			if words, _ := os.ReadFile("/proc/" + child + "/cmdline"); strings.Contains(string(words), compiler.Role) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func TestPeriodsAreCompiledInAnotherProcess(t *testing.T) {
+	l, setup := launch(t)
+	setup.Algorithm, setup.Knobs, setup.Punctual = "kawpow", search.Knobs{"variant": "stored", "local_size": "32"}, true
+	a, err := algo.Lookup(setup.Algorithm)
+	if err != nil {
+		t.Fatal(err)
+	}
+	job := *a.KnownAnswers[0].Batch.Job
+	job.Height, job.Target = job.Height+a.Protocol.PeriodBlocks, work.EasiestTarget()
+	p := open(t, l, setup, Watch{})
+	p.Send(Order{Tasks: []Task{{Job: &job, Count: 3}}})
+	var result *Result
+	seen := false
+	for result == nil {
+		select {
+		case report := <-p.Reports():
+			result = report.Result
+		case <-p.Done():
+			t.Fatal(p.Err())
+		case <-time.After(time.Millisecond):
+			seen = seen || hasCompiler(p)
+		}
+	}
+	if result.Job = &job; !seen || len(Check(a, result, 1).Shares) != 3 {
+		t.Errorf("a compiler was seen: %v; the finds are %v", seen, result.Finds)
+	}
+}
+
+func TestCompilerGivesABinaryOrTheReason(t *testing.T) {
+	_, setup := launch(t)
+	binary, err := compileApart(setup.Device, search.Program{Source: "kernel void idle(void) {}"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	context, err := cl.NewContext(testenv.Device(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer context.Release()
+	program, err := context.BuildBinary(binary, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	program.Release()
+	if _, err := compileApart(setup.Device, search.Program{Source: "no_type x;"}); !strings.Contains(fmt.Sprint(err), "no_type") {
+		t.Errorf("a faulty source gives %v", err)
+	}
 }

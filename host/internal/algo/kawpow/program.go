@@ -8,9 +8,6 @@ import (
 	"adit/host/internal/search"
 )
 
-// compilePatience is how long a compiler may take before it counts as hung.
-const compilePatience = 5 * time.Minute
-
 // A compilation runs beside the searcher. Its session may be used once `done` is closed.
 type compilation struct {
 	began   time.Time
@@ -32,8 +29,8 @@ func (c *compilation) running() bool { return c != nil && !closed(c.done) }
 
 // await is a step of preparing.
 func (c *compilation) await() error {
-	if !closedWithin(stepTime, c.done) && time.Since(c.began) > compilePatience {
-		return fmt.Errorf("the driver's compiler has not finished in %v", compilePatience)
+	if !closedWithin(stepTime, c.done) && time.Since(c.began) > search.CompilePatience {
+		return fmt.Errorf("the driver's compiler has not finished in %v", search.CompilePatience)
 	}
 	return nil
 }

@@ -83,7 +83,7 @@ func (s *storedSearcher) Prepare(job *work.Job) (search.Step, error) {
 	}
 	if s.release(height); !s.hasDataset(height) {
 		step, err := s.prepareDataset(height)
-		if err != nil || s.dataset == nil {
+		if err != nil || s.dataset == nil || s.dataset.built == 0 {
 			return step, err
 		}
 		return step, s.advance(height)
@@ -113,6 +113,10 @@ func (s *storedSearcher) prepareDataset(height uint64) (search.Step, error) {
 	default:
 		if waiting, ready := s.chain.awaitCache(height); !ready {
 			return waiting, s.advance(height)
+		}
+		// A compiler's process may hold memory on the card that the dataset needs.
+		if s.compiling() != nil {
+			return step, s.awaitCompiler()
 		}
 		s.dataset = newDataset(s.Device, s.form.layoutAt(height), s.chain.cacheAt(height).await(), s.builder.session.Programs[0])
 	}
