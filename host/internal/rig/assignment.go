@@ -94,6 +94,10 @@ func (a *assignment) keepWorker(ctx context.Context) error {
 		if ctx.Err() != nil || !a.started {
 			return err
 		}
+		if errors.Is(err, errWornOut) {
+			a.rig.log.Infof("%v starts afresh: %v", a, err)
+			continue
+		}
 		if tooMany := a.faults.add(err, fruitful); tooMany != nil {
 			return tooMany
 		}

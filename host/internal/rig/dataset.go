@@ -1,12 +1,19 @@
 package rig
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
 	"adit/host/internal/work"
 	"adit/host/internal/worker"
 )
+
+// mostPeriods, about three weeks' worth, is as many as one worker mines. Some drivers never let go of a program that
+// they have loaded: Rusticl keeps 11 KB of each.
+const mostPeriods = 10_000
+
+var errWornOut = errors.New("its worker has loaded so many programs that the driver's memory is due to be freed")
 
 // A datasetWatch follows a worker whose jobs need a dataset on its card.
 type datasetWatch struct {
@@ -16,6 +23,8 @@ type datasetWatch struct {
 	refusal error
 	// judged is the last job's epoch, plus one. The log hears of each only once.
 	judged uint64
+	// period is that of the last finished batch, and periods counts its changes.
+	period, periods uint64
 	// step is nil unless the worker is preparing, and building is when it began on a dataset.
 	step     *worker.Preparing
 	building time.Time
@@ -46,6 +55,17 @@ func (r *workerRun) noteEpoch(job *work.Job) {
 		r.rig.log.Warnf("%v: within %d days this coin's dataset outgrows the %d MiB that it may use; "+
 			"it will then need a coin with a smaller one, or a higher --max-memory", r.slot, days, r.memory>>20)
 	}
+}
+
+// notePeriod takes a finished batch's job, and gives errWornOut if that is one period too many.
+func (r *workerRun) notePeriod(job *work.Job) error {
+	if blocks := r.algorithm.Protocol.PeriodBlocks; blocks > 0 && job.Height/blocks != r.period {
+		r.period, r.periods = job.Height/blocks, r.periods+1
+	}
+	if r.periods > mostPeriods {
+		return errWornOut
+	}
+	return nil
 }
 
 func (r *workerRun) notePreparing(step *worker.Preparing) {

@@ -19,7 +19,7 @@ func (tenDays) EpochAt(height uint64) uint64 { return height / 10 }
 
 func growing(_ *bench, c *Config) {
 	a := *puzzle
-	a.Protocol.Epochs = tenDays{}
+	a.Protocol.Epochs, a.Protocol.PeriodBlocks = tenDays{}, 3
 	a.Dataset = &search.Dataset{BlockTime: 24 * time.Hour, Needs: func(_ string, height uint64) uint64 { return height / 10 << 20 }}
 	c.Groups[0].Algorithm = &a
 }
@@ -75,6 +75,28 @@ func TestPreparingIsShown(t *testing.T) {
 		d, events := step(1), b.Snapshot().Events
 		if d.State != Mining || len(events) != 2 || events[1].Text != "device 0 has built and checked the dataset in 1.0 s" {
 			t.Errorf("the device is %+v, and the events are %v", d, events)
+		}
+	})
+}
+
+func TestWorkerIsRenewedAfterManyPeriods(t *testing.T) {
+	onBench(t, 1, growing, func(t *testing.T, b *bench) {
+		workers := func() (count int) {
+			b.cards[0].with(func() { count = len(b.cards[0].opened) })
+			return count
+		}
+		for period := range uint64(mostPeriods) {
+			job := newJob("a", byte(period), 4)
+			job.Height = 3 + period%2*3
+			b.SetJob(job)
+			pass(3 * batchTime)
+		}
+		if b.mineAt(7); workers() != 1 {
+			t.Errorf("there have been %d workers within the limit", workers())
+		}
+		b.mineAt(9)
+		if d := b.seen().Devices[0]; workers() != 2 || d.State != Mining || d.Restarts > 0 || len(b.Snapshot().Events) != 1 {
+			t.Errorf("after %d workers the device is %+v, and the events are %v", workers(), d, b.Snapshot().Events)
 		}
 	})
 }

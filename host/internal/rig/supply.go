@@ -141,7 +141,7 @@ func (r *workerRun) takeReport(ctx context.Context) error {
 		r.notePreparing(report.Preparing)
 	case report.Result != nil:
 		r.step = nil
-		return r.finish(report.Result)
+		return cmp.Or(r.finish(report.Result), r.notePeriod(report.Result.Job))
 	}
 	return nil
 }
