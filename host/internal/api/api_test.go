@@ -189,7 +189,7 @@ func TestRatesOfTwoAlgorithmsAreNeverAdded(t *testing.T) {
 	}
 	address := serve(t, minerOf(s).ServeWeb)
 	wantBody(t, address, "/api/v1/summary", `"algorithm":"equihash144_5","unit":"Sol/s","trouble":"","rate":83.75,`)
-	wantBody(t, address, "/api/v1/summary", `{"name":"hashes","algorithm":"myr-gr","coin":"","personalization":"","unit":"H/s","trouble":"","rate":5000000000,`)
+	wantBody(t, address, "/api/v1/summary", `{"name":"hashes","coin":"","personalization":"","algorithm":"myr-gr","unit":"H/s","trouble":"","rate":5000000000,`)
 	wantBody(t, address, "/api/v1/summary", `"backup":true},"outage_seconds":60,"devices":[4]}`)
 	wantBody(t, address, "/api/v1/history", `"others":[{"unit":"H/s",`)
 	wantBody(t, address, "/metrics", `adit_rate{algorithm="myr-gr",group="hashes",unit="H/s"} 5e+09`)

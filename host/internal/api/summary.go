@@ -14,40 +14,36 @@ type summary struct {
 	Version       string    `json:"version"`
 	Time          time.Time `json:"time"`
 	UptimeSeconds float64   `json:"uptime_seconds"`
-	Algorithm     string    `json:"algorithm"`
-	Unit          string    `json:"unit"`
-	Trouble       string    `json:"trouble"`
-	Rate          float64   `json:"rate"`
-	AverageRate   float64   `json:"average_rate"`
-	PoolRate      float64   `json:"pool_rate"`
-	Watts         *float64  `json:"watts"`
-	RatePerWatt   *float64  `json:"rate_per_watt"`
-	Shares        shares    `json:"shares"`
-	Pool          pool      `json:"pool"`
-	Devices       []device  `json:"devices"`
-	Events        []event   `json:"events"`
-	Name          string    `json:"name"`
-	OutageSeconds float64   `json:"outage_seconds"`
-	Groups        []group   `json:"groups"`
+	standing
+	Devices       []device `json:"devices"`
+	Events        []event  `json:"events"`
+	Name          string   `json:"name"`
+	OutageSeconds float64  `json:"outage_seconds"`
+	Groups        []group  `json:"groups"`
 }
 
 type group struct {
-	Name            string   `json:"name"`
-	Algorithm       string   `json:"algorithm"`
-	Coin            string   `json:"coin"`
-	Personalization string   `json:"personalization"`
-	Unit            string   `json:"unit"`
-	Trouble         string   `json:"trouble"`
-	Rate            float64  `json:"rate"`
-	AverageRate     float64  `json:"average_rate"`
-	PoolRate        float64  `json:"pool_rate"`
-	Watts           *float64 `json:"watts"`
-	RatePerWatt     *float64 `json:"rate_per_watt"`
-	Shares          shares   `json:"shares"`
-	Pool            pool     `json:"pool"`
-	OutageSeconds   float64  `json:"outage_seconds"`
+	Name            string `json:"name"`
+	Coin            string `json:"coin"`
+	Personalization string `json:"personalization"`
+	standing
+	OutageSeconds float64 `json:"outage_seconds"`
 	// Devices are their indices.
 	Devices []int `json:"devices"`
+}
+
+// A standing is what is said alike of the rig and of a group.
+type standing struct {
+	Algorithm   string   `json:"algorithm"`
+	Unit        string   `json:"unit"`
+	Trouble     string   `json:"trouble"`
+	Rate        float64  `json:"rate"`
+	AverageRate float64  `json:"average_rate"`
+	PoolRate    float64  `json:"pool_rate"`
+	Watts       *float64 `json:"watts"`
+	RatePerWatt *float64 `json:"rate_per_watt"`
+	Shares      shares   `json:"shares"`
+	Pool        pool     `json:"pool"`
 }
 
 type shares struct {
@@ -132,23 +128,28 @@ type sample struct {
 // Summary gives what /api/v1/summary has as JSON. Its own rates are those of the first group's algorithm, and its pool is that group's.
 func (m Miner) Summary() any {
 	s := m.Snapshot()
-	first := groupOf(s.ByAlgorithm()[0])
+	whole := standingOf(s.ByAlgorithm()[0])
+	whole.Trouble, whole.Watts, whole.Shares = s.Trouble(), rig.Watts(s.Devices()), shares(s.Shares)
 	return summary{
-		Version: m.Version, Name: m.Name(), Time: s.Time, UptimeSeconds: s.Uptime.Seconds(), OutageSeconds: s.Outage.Seconds(),
-		Algorithm: first.Algorithm, Unit: first.Unit, Trouble: s.Trouble(),
-		Rate: first.Rate, AverageRate: first.AverageRate, PoolRate: first.PoolRate,
-		Watts: rig.Watts(s.Devices()), RatePerWatt: first.RatePerWatt, Shares: shares(s.Shares), Pool: first.Pool,
+		Version: m.Version, Name: m.Name(), Time: s.Time, UptimeSeconds: s.Uptime.Seconds(), OutageSeconds: s.Outage.Seconds(), standing: whole,
 		Groups: each(s.Groups, groupOf), Devices: each(s.Devices(), deviceOf),
 		Events: each(s.Events, func(e rig.Event) event { return event{e.Time, e.Level, e.Text, e.Group} }),
 	}
 }
 
 func groupOf(g rig.Group) group {
-	watts := rig.Watts(g.Devices)
 	return group{
-		Name: g.Name, Algorithm: g.Algorithm, Coin: g.Pool.Coin, Personalization: g.Personal, Unit: g.Unit, Trouble: g.Trouble(),
+		Name: g.Name, Coin: g.Pool.Coin, Personalization: g.Personal, standing: standingOf(g), OutageSeconds: g.Outage.Seconds(),
+		Devices: each(g.Devices, func(d rig.Device) int { return d.Index }),
+	}
+}
+
+func standingOf(g rig.Group) standing {
+	watts := rig.Watts(g.Devices)
+	return standing{
+		Algorithm: g.Algorithm, Unit: g.Unit, Trouble: g.Trouble(),
 		Rate: g.Rate, AverageRate: g.AverageRate, PoolRate: g.PoolRate, Watts: watts, RatePerWatt: sensor.PerWatt(g.Rate, watts),
-		Shares: shares(g.Shares), OutageSeconds: g.Outage.Seconds(), Devices: each(g.Devices, func(d rig.Device) int { return d.Index }),
+		Shares: shares(g.Shares),
 		Pool: pool{
 			URL: g.Pool.URL, User: g.Pool.User, Connected: g.Pool.Connected, Problem: g.Pool.Problem, Message: g.Pool.Message,
 			Job: g.JobID, Difficulty: g.Difficulty, Jobs: g.Jobs, Backup: g.Pool.Backup,
