@@ -12,7 +12,6 @@ import (
 
 // An nvml holds the functions of NVIDIA's management library that change a card, as nvml.h declares them.
 type nvml struct {
-	init          func() int32
 	handle        func(pciBusID string, device *uintptr) int32
 	powerLimit    func(device uintptr, milliwatts *uint32) int32
 	powerRange    func(device uintptr, least, most *uint32) int32
@@ -31,15 +30,10 @@ const (
 
 var systemNVML = sync.OnceValue(func() *nvml { return loadNVML("libnvidia-ml.so.1") })
 
-// loadNVML takes the library's name on Linux. It gives nil if that is missing, or its driver is not running.
+// loadNVML takes the library's name on Linux. It gives nil if that does not start.
 func loadNVML(name string) *nvml {
-	library, err := dynlib.Open(name, "nvml.dll")
-	if err != nil {
-		return nil
-	}
 	n := new(nvml)
-	library.Bind(map[string]any{
-		"nvmlInit_v2":                                  &n.init,
+	started := dynlib.OpenNVML(name, map[string]any{
 		"nvmlDeviceGetHandleByPciBusId_v2":             &n.handle,
 		"nvmlDeviceGetPowerManagementLimit":            &n.powerLimit,
 		"nvmlDeviceGetPowerManagementLimitConstraints": &n.powerRange,
@@ -47,7 +41,7 @@ func loadNVML(name string) *nvml {
 		"nvmlDeviceGetCurrentClocksThrottleReasons":    &n.clockReasons,
 		"nvmlDeviceSetGpuLockedClocks":                 &n.lockClocks,
 	})
-	if n.init() != 0 {
+	if !started {
 		return nil
 	}
 	return n

@@ -5,7 +5,6 @@ import "adit/internal/dynlib"
 // An nvml holds the functions of NVIDIA's management library, as nvml.h declares them.
 // Each returns a status, and leaves its result alone unless that is success.
 type nvml struct {
-	init          func() int32
 	handle        func(pciBusID string, device *uintptr) int32
 	temperature   func(device uintptr, sensor int32, celsius *uint32) int32
 	power         func(device uintptr, milliwatts *uint32) int32
@@ -38,13 +37,8 @@ const (
 
 // loadNVML takes the library's name on Linux.
 func loadNVML(name string) *nvml {
-	library, err := dynlib.Open(name, "nvml.dll")
-	if err != nil {
-		return nil
-	}
 	n := new(nvml)
-	library.Bind(map[string]any{
-		"nvmlInit_v2":                       &n.init,
+	started := dynlib.OpenNVML(name, map[string]any{
 		"nvmlDeviceGetHandleByPciBusId_v2":  &n.handle,
 		"nvmlDeviceGetTemperature":          &n.temperature,
 		"nvmlDeviceGetPowerUsage":           &n.power,
@@ -55,7 +49,7 @@ func loadNVML(name string) *nvml {
 		"nvmlDeviceGetDisplayActive":        &n.displayActive,
 		"nvmlDeviceGetFieldValues":          &n.fields,
 	})
-	if n.init() != success {
+	if !started {
 		return nil
 	}
 	return n
