@@ -93,7 +93,7 @@ INLINE void begin_hash(const lane_t *self, private hash_t *hash, uint owner, uin
 #if DRAWN_AHEAD
     load_draws(hash->mix, &self->shared->draws, owner + which);
 #endif
-    fill_registers(hash->mix, self->shared->state[0][owner + which], self->shared->state[1][owner + which], self->lane, DRAWN_AHEAD);
+    fill_registers(hash->mix, self->shared->state[0][owner + which], self->shared->state[1][owner + which], self->lane, DRAWN_AHEAD > 0);
     begin_round(self, hash, 0, which);
 }
 

@@ -1,5 +1,5 @@
-// Nearly half the work of filling a lane's registers is the same in all lanes of the hash. With DRAWN_AHEAD, one
-// lane does it for them all, and passes its draws through local memory. Of 16 nonces, so many have room at a time.
+// Nearly half the work of filling a lane's registers is the same in all lanes of the hash. So one lane can do it for
+// them all, and pass its draws through local memory. 16 neighbours have room for those of DRAWN_AHEAD nonces.
 
 #include "kawpow/lane.cl"
 

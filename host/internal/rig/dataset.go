@@ -9,11 +9,11 @@ import (
 	"adit/host/internal/worker"
 )
 
-// mostPeriods, about three weeks' worth, is as many as one worker mines. Some drivers never let go of a program that
+// mostPeriods, three weeks of Ravencoin's, is as many as one worker mines. Some drivers never let go of a program that
 // they have loaded: Rusticl keeps 11 KB of each.
 const mostPeriods = 10_000
 
-var errWornOut = errors.New("its worker has loaded so many programs that the driver's memory is due to be freed")
+var errWornOut = errors.New("its worker has run for weeks, and some drivers use more and more RAM")
 
 // A datasetWatch follows a worker whose jobs need a dataset on its card.
 type datasetWatch struct {

@@ -22,7 +22,7 @@ type Device struct {
 	Built func(done, total int)
 	// Logged, if set, hears what the compiler said of each program that it built, from any goroutine.
 	Logged func(program, log string)
-	// Warn hears of a fault that a searcher has got round. It starts as a function that does nothing.
+	// Warn hears of a fault that a searcher has got round, from any goroutine. It starts as a function that does nothing.
 	Warn func(text string)
 	// MostMemory is what a dataset may grow to, whatever its plan's limit was. It starts as the card's MostMemory.
 	MostMemory uint64
@@ -34,6 +34,8 @@ type Device struct {
 	context  *cl.Context
 	cacheDir string
 	kept     Closer
+	// failedApart counts the fleeting programs in a row that only this process could build.
+	failedApart atomic.Int32
 }
 
 // A Closer holds something on a device.
@@ -85,29 +87,6 @@ func (d *Device) Open(p *Plan) (Searcher, error) {
 
 // NewSession begins a session with no program, for what a searcher lets go of before it is closed itself.
 func (d *Device) NewSession() *Session { return &Session{Device: d} }
-
-// CompilePatience is how long a fleeting program's compiler may take before it counts as hung.
-const CompilePatience = 5 * time.Minute
-
-// BuildFleeting begins a session with a program that is of use for too short a time to be cached. Unlike the device's
-// other methods, it may be called while a searcher runs.
-func (d *Device) BuildFleeting(source Program) *Session {
-	s := d.NewSession()
-	s.Programs = append(s.Programs, acquire(s, func() (*cl.Program, error) { return d.buildFleeting(source) }))
-	return s
-}
-
-// buildFleeting compiles here if another process cannot, as on a card with no room for a second context.
-func (d *Device) buildFleeting(source Program) (*cl.Program, error) {
-	if d.CompileApart != nil {
-		if binary, err := d.CompileApart(source); err == nil && len(binary) > 0 {
-			if program, err := d.context.BuildBinary(binary, source.Options); err == nil {
-				return program, nil
-			}
-		}
-	}
-	return d.context.Build(source.Source, source.Options)
-}
 
 // Compile puts programs in the cache, so that opening their plan is quick.
 func (d *Device) Compile(sources []Program) error {

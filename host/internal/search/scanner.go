@@ -61,10 +61,11 @@ type pendingBatch struct {
 // NewScanner makes the session's first queue, and the buffer of winners.
 func (s *Session) NewScanner(scan Scan) *Scanner {
 	scanner := &Scanner{Session: s, scan: scan, Commands: s.NewQueue(), Winners: s.NewBuffer(scan.words())}
-	for range scanDepth + 1 {
-		scanner.pending = append(scanner.pending, &pendingBatch{Readback: s.NewReadback(scanner.Commands, scan.words())})
+	newBatch := func() *pendingBatch { return &pendingBatch{Readback: s.NewReadback(scanner.Commands, scan.words())} }
+	for range scanDepth {
+		scanner.pending = append(scanner.pending, newBatch())
 	}
-	scanner.probe, scanner.pending = scanner.pending[0], scanner.pending[1:]
+	scanner.probe = newBatch()
 	return scanner
 }
 

@@ -3,6 +3,7 @@ package worker
 import (
 	"errors"
 	"os"
+	"time"
 
 	"adit/cl"
 	"adit/host/internal/reexec"
@@ -12,6 +13,9 @@ import (
 // compiler is a child of a worker that builds one program and ends, and with it all that the driver's compiler
 // keeps. NVIDIA's keeps 30 KB of every build, and Intel's a heap of over 200 MB.
 var compiler = reexec.Service{Role: "compiler-process"}
+
+// compilerPatience leaves the worker time to compile the program itself before its period begins.
+const compilerPatience = 90 * time.Second
 
 // A CompileOrder is the one call that a compiler gets.
 type CompileOrder struct {
@@ -25,9 +29,12 @@ func compileApart(device Ref, source search.Program) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	binary, err := reexec.Call[[]byte](client, "Compile", CompileOrder{device, source}, search.CompilePatience)
+	binary, err := reexec.Call[[]byte](client, "Compile", CompileOrder{device, source}, compilerPatience)
 	client.Close()
-	<-client.Ended
+	select {
+	case <-client.Ended:
+	case <-time.After(reapTime):
+	}
 	return binary, err
 }
 
@@ -52,8 +59,11 @@ func (compilerCalls) Compile(order CompileOrder, binary *[]byte) error {
 		return err
 	}
 	program, err := context.Build(order.Source, order.Options)
-	if err == nil {
-		*binary, err = program.Binary()
+	if err != nil {
+		return err
+	}
+	if *binary, err = program.Binary(); err == nil && len(*binary) == 0 {
+		return errors.New("the driver gives no binary")
 	}
 	return err
 }

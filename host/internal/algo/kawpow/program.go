@@ -8,6 +8,9 @@ import (
 	"adit/host/internal/search"
 )
 
+// compilePatience is how long a compiler may take before it counts as hung.
+const compilePatience = 5 * time.Minute
+
 // A compilation runs beside the searcher. Its session may be used once `done` is closed.
 type compilation struct {
 	began   time.Time
@@ -15,11 +18,12 @@ type compilation struct {
 	session *search.Session
 }
 
-func compile(device *search.Device, source search.Program) *compilation {
+// compile begins a program that belongs to a height's epoch.
+func (s *storedSearcher) compile(source search.Program, height uint64) *compilation {
 	c := &compilation{began: time.Now(), done: make(chan struct{})}
 	go func() {
 		defer close(c.done)
-		c.session = device.BuildFleeting(source)
+		c.session = s.Device.BuildFleeting(source, s.chain.needs(variantStored, height))
 	}()
 	return c
 }
@@ -29,8 +33,8 @@ func (c *compilation) running() bool { return c != nil && !closed(c.done) }
 
 // await is a step of preparing.
 func (c *compilation) await() error {
-	if !closedWithin(stepTime, c.done) && time.Since(c.began) > search.CompilePatience {
-		return fmt.Errorf("the driver's compiler has not finished in %v", search.CompilePatience)
+	if !closedWithin(stepTime, c.done) && time.Since(c.began) > compilePatience {
+		return fmt.Errorf("the driver's compiler has not finished in %v", compilePatience)
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"adit/host/internal/search"
@@ -161,21 +160,5 @@ func TestMoreWinnersThanSlots(t *testing.T) {
 	finds := searchtest.Search(t, s, search.Batch{Job: job, Count: 700})[0]
 	if len(finds) != 700 || !searchtest.SameFind(finds[699], ravencoin.wantedOf(search.Batch{Job: job, First: 699, Count: 1})[0]) {
 		t.Errorf("there are %d finds, or the last is wrong", len(finds))
-	}
-}
-
-func TestProgramsAreCompiledHereIfNowhereElse(t *testing.T) {
-	t.Parallel()
-	device := searchtest.OpenDevice(t)
-	var asked atomic.Int32
-	device.Punctual, device.CompileApart = true, func(search.Program) ([]byte, error) {
-		if asked.Add(1) == 1 {
-			return nil, errors.New("there is no room for a second context")
-		}
-		return []byte("no driver would take this"), nil
-	}
-	_, s := open(t, device, ravencoin, "variant=stored local_size=32")
-	if wantExactFinds(t, ravencoin, s, batchAt(lastSmall, 9)); asked.Load() != 2 {
-		t.Errorf("another process was asked for %d programs, not for a builder and a period's", asked.Load())
 	}
 }

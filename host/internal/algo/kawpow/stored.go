@@ -83,12 +83,12 @@ func (s *storedSearcher) Prepare(job *work.Job) (search.Step, error) {
 	}
 	if s.release(height); !s.hasDataset(height) {
 		step, err := s.prepareDataset(height)
-		if err != nil || s.dataset == nil || s.dataset.built == 0 {
+		if err != nil || s.dataset == nil {
 			return step, err
 		}
 		return step, s.advance(height)
 	}
-	if err := s.advance(height); err != nil || s.probe != nil {
+	if err := s.advance(height); err != nil {
 		return step, err
 	}
 	return step, s.awaitCompiler()
@@ -114,10 +114,6 @@ func (s *storedSearcher) prepareDataset(height uint64) (search.Step, error) {
 		if waiting, ready := s.chain.awaitCache(height); !ready {
 			return waiting, s.advance(height)
 		}
-		// A compiler's process may hold memory on the card that the dataset needs.
-		if s.compiling() != nil {
-			return step, s.awaitCompiler()
-		}
 		s.dataset = newDataset(s.Device, s.form.layoutAt(height), s.chain.cacheAt(height).await(), s.builder.session.Programs[0])
 	}
 	step.Fraction = float64(s.dataset.built) / float64(s.dataset.items())
@@ -140,7 +136,7 @@ func (s *storedSearcher) beginEpoch(height uint64) error {
 	} else if kept != nil {
 		kept.Close()
 	}
-	s.builder = compile(s.Device, s.form.buildSource(l))
+	s.builder = s.compile(s.form.buildSource(l), height)
 	return nil
 }
 
@@ -176,7 +172,7 @@ func (s *storedSearcher) advance(height uint64) error {
 }
 
 func (s *storedSearcher) compileIn(f *form, height uint64) *compilation {
-	return compile(s.Device, f.searchSource(s.form.layoutAt(height), s.chain.PeriodAt(height)))
+	return s.compile(f.searchSource(s.form.layoutAt(height), s.chain.PeriodAt(height)), height)
 }
 
 // beginCheck queues a compiled program's probe, and does not wait for it: the card would run out of batches.
