@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -71,6 +72,10 @@ func TestAnswersStopWhenTheirReaderHasGone(t *testing.T) {
 }
 
 func TestHangUpStopsTheMinerWithASummary(t *testing.T) {
+	// If the tests run under nohup, the miner would inherit that. A signal that is caught here is not inherited as ignored.
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, syscall.SIGHUP)
+	defer signal.Stop(caught)
 	m := startMiner(t, 1, "-a", "sha256d")
 	m.awaitShares(1, 1)
 	m.signal(m.Process.Pid, syscall.SIGHUP)
