@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"adit/internal/testenv"
 )
 
 // A miner is a running `adit --demo`.
@@ -72,17 +72,7 @@ func (m *miner) awaitShares(devices, shares int) {
 	}
 }
 
-func (m *miner) workers() (pids []int) {
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", m.Process.Pid))
-	for _, list := range lists {
-		text, _ := os.ReadFile(list)
-		for word := range strings.FieldsSeq(string(text)) {
-			pid, _ := strconv.Atoi(word)
-			pids = append(pids, pid)
-		}
-	}
-	return pids
-}
+func (m *miner) workers() []int { return testenv.Children(m.Process) }
 
 func (m *miner) signal(pid int, signal syscall.Signal) {
 	m.t.Helper()

@@ -100,16 +100,6 @@ func (r *mixedRig) awaitShares(algorithms ...string) []groupSeen {
 	return now.Groups
 }
 
-// children lists the miner's child processes, dead ones too.
-func (r *mixedRig) children() (pids []string) {
-	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", r.miner.Process.Pid))
-	for _, file := range files {
-		text, _ := os.ReadFile(file)
-		pids = append(pids, strings.Fields(string(text))...)
-	}
-	return pids
-}
-
 func (r *mixedRig) goroutines() int {
 	metrics, err := get(r.api, "/metrics")
 	check(r.T, err)
@@ -147,7 +137,7 @@ func TestTwoGroupsMineOnThirdPartyPoolsAndOneIsMoved(t *testing.T) {
 	if groups := r.awaitShares("equihash48_5", "sha256d"); groups[0].Personalization != "OtherPoW" || !slices.Equal(groups[1].Devices, []int{1}) {
 		t.Errorf("the groups are %+v", groups)
 	}
-	workers := r.children()
+	workers := testenv.Children(r.miner.Process)
 
 	r.write(stays + groupText("moves", "0,1", poolText("keccakc", "127.0.0.1:"+ports[2], "")))
 	wantText(t, r.control(2, "reload"), `is in both group "stays" and group "moves"`)
@@ -156,11 +146,11 @@ func TestTwoGroupsMineOnThirdPartyPoolsAndOneIsMoved(t *testing.T) {
 	moved := "# Every line has moved.\n" + groupText("moves", "1", poolText("keccakc", "127.0.0.1:"+ports[2], "")) + stays
 	wantText(t, r.reload(moved), `group "moves" (device 1): Adit`, `mines equihash48_5 with the personalization "OtherPoW"`)
 	r.awaitShares("keccakc", "equihash48_5")
-	if now := r.children(); len(now) != 2 || slices.Contains(workers, now[0]) == slices.Contains(workers, now[1]) {
+	if now := testenv.Children(r.miner.Process); len(now) != 2 || slices.Contains(workers, now[0]) == slices.Contains(workers, now[1]) {
 		t.Errorf("one of the workers %v should be left among %v", workers, now)
 	}
 	wantText(t, r.control(0, "pause", "Moves"), "paused device 1")
-	if now := r.children(); len(now) != 1 || !slices.Contains(workers, now[0]) {
+	if now := testenv.Children(r.miner.Process); len(now) != 1 || !slices.Contains(workers, now[0]) {
 		t.Errorf("after the pause the workers are %v, and were %v at first", now, workers)
 	}
 	wantText(t, r.control(0, "status"), "paused (by its owner)", "group stays: ")
@@ -230,7 +220,7 @@ func TestReloadsPausesAndPoolFaultsLoseNoCountAndLeakNothing(t *testing.T) {
 	r.control(0, "resume")
 	r.awaitShares(cheap, "keccakc")
 	eventually(t, func() error {
-		if now, children := r.goroutines(), r.children(); now > goroutines || len(children) != 2 {
+		if now, children := r.goroutines(), testenv.Children(r.miner.Process); now > goroutines || len(children) != 2 {
 			return fmt.Errorf("%d goroutines, of %d at first, and the workers %v", now, goroutines, children)
 		}
 		return nil

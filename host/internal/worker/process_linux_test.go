@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -145,16 +146,10 @@ func TestADriverThatHangsIsKeptApart(t *testing.T) {
 
 // hasCompiler says whether a worker has a compiler's process at this moment.
 func hasCompiler(p *Process) bool {
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", p.command.Process.Pid))
-	for _, list := range lists {
-		children, _ := os.ReadFile(list)
-		for _, child := range strings.Fields(string(children)) {
-			if words, _ := os.ReadFile("/proc/" + child + "/cmdline"); strings.Contains(string(words), compiler.Role) {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(testenv.Children(p.command.Process), func(pid int) bool {
+		words, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+		return strings.Contains(string(words), compiler.Role)
+	})
 }
 
 func TestPeriodsAreCompiledInAnotherProcess(t *testing.T) {
